@@ -1,0 +1,95 @@
+"""Decide well, round after round, in a world that drifts or fights back.
+
+Names are imported when first used, so that the command starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from regretless import environments as environments
+    from regretless.errors import FeedbackError as FeedbackError
+    from regretless.errors import InputError as InputError
+    from regretless.errors import RegretlessError as RegretlessError
+    from regretless.errors import SettingsError as SettingsError
+    from regretless.errors import SolverError as SolverError
+    from regretless.errors import TableError as TableError
+    from regretless.errors import TicketError as TicketError
+    from regretless.experiments.result import Result as Result
+    from regretless.experiments.run import replay as replay
+    from regretless.experiments.run import simulate as simulate
+    from regretless.geometry.domains import Ball as Ball
+    from regretless.geometry.domains import Box as Box
+    from regretless.geometry.domains import Domain as Domain
+    from regretless.geometry.domains import Reals as Reals
+    from regretless.geometry.domains import Simplex as Simplex
+    from regretless.geometry.polytope import Polytope as Polytope
+    from regretless.geometry.regularizers import LogBarrier as LogBarrier
+    from regretless.geometry.regularizers import Negentropy as Negentropy
+    from regretless.geometry.regularizers import PNorm as PNorm
+    from regretless.geometry.regularizers import Quadratic as Quadratic
+    from regretless.geometry.regularizers import Regularizer as Regularizer
+    from regretless.geometry.regularizers import Tsallis as Tsallis
+    from regretless.geometry.smoothing import one_point_gradients as one_point_gradients
+    from regretless.geometry.smoothing import sample_ball as sample_ball
+    from regretless.geometry.smoothing import sample_sphere as sample_sphere
+    from regretless.geometry.smoothing import smoothed as smoothed
+    from regretless.geometry.steps import regularized_step as regularized_step
+    from regretless.learners.arms.base import ArmLearner as ArmLearner
+    from regretless.learners.arms.base import importance_weighted as importance_weighted
+    from regretless.learners.arms.exp3 import Exp3 as Exp3
+    from regretless.learners.continuous.base import ValueLearner as ValueLearner
+    from regretless.learners.continuous.fkm import FKM as FKM
+    from regretless.learners.full.adagrad import AdaGrad as AdaGrad
+    from regretless.learners.full.base import GradientLearner as GradientLearner
+    from regretless.learners.full.ftrl import FTRL as FTRL
+    from regretless.learners.full.ftrl import Hedge as Hedge
+    from regretless.learners.full.leader import FollowTheLeader as FollowTheLeader
+    from regretless.learners.full.mirror_descent import GradientDescent as GradientDescent
+    from regretless.learners.full.mirror_descent import MirrorDescent as MirrorDescent
+    from regretless.learners.schedules import Decay as Decay
+    from regretless.learners.shell import Learner as Learner
+    from regretless.learners.shell import Ticket as Ticket
+    from regretless.tables.reader import read_table as read_table
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "errors": "FeedbackError InputError RegretlessError SettingsError SolverError TableError TicketError",
+    "experiments.result": "Result",
+    "experiments.run": "replay simulate",
+    "geometry.domains": "Ball Box Domain Reals Simplex",
+    "geometry.polytope": "Polytope",
+    "geometry.regularizers": "LogBarrier Negentropy PNorm Quadratic Regularizer Tsallis",
+    "geometry.smoothing": "one_point_gradients sample_ball sample_sphere smoothed",
+    "geometry.steps": "regularized_step",
+    "learners.arms.base": "ArmLearner importance_weighted",
+    "learners.arms.exp3": "Exp3",
+    "learners.continuous.base": "ValueLearner",
+    "learners.continuous.fkm": "FKM",
+    "learners.full.adagrad": "AdaGrad",
+    "learners.full.base": "GradientLearner",
+    "learners.full.ftrl": "FTRL Hedge",
+    "learners.full.leader": "FollowTheLeader",
+    "learners.full.mirror_descent": "GradientDescent MirrorDescent",
+    "learners.schedules": "Decay",
+    "learners.shell": "Learner Ticket",
+    "tables.reader": "read_table",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "environments"])
+
+
+if not TYPE_CHECKING:
+    __all__ = __dir__()
+
+    def __getattr__(name: str) -> Any:
+        if name == "environments":
+            return importlib.import_module("regretless.environments")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'regretless' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"regretless.{_HOMES[name]}"), name)
+        return globals()[name]

@@ -1,0 +1,41 @@
+"""The `regretless` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import regretless
+from regretless.cli import replay
+from regretless.errors import RegretlessError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _command in (replay.replay,):
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Decide well, round after round, in a world that drifts or fights back."""
+    if version:
+        print(regretless.__version__)
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. Bad input ends it with one message and status 2."""
+    try:
+        app(arguments, prog_name="regretless")
+    except RegretlessError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"Error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)

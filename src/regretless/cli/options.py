@@ -1,0 +1,31 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from regretless.tables import Sheet
+
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="CSV, TSV, Parquet or xlsx; - for standard input.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
+Columns = Annotated[
+    list[str] | None, typer.Option(metavar="NAMES", help="Use only these columns: a,b,c.")
+]
+Ignore = Annotated[list[str] | None, typer.Option(metavar="NAMES", help="Leave these columns out.")]
+Separator = Annotated[str | None, typer.Option(metavar="CHAR", help="What separates the cells.")]
+Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark: . or ,")]
+Header = Annotated[bool | None, typer.Option(help="Whether the first row holds the names.")]
+SheetName = Annotated[str | None, typer.Option("--sheet", help="Which sheet of a workbook.")]
+Maximize = Annotated[bool, typer.Option("--maximize", help="The numbers are rewards, not losses.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page of plots.")]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row as CSV.")]
+
+
+def listed(values: list[str] | None, sheet: "Sheet | None" = None) -> list[str]:
+    """Values from a repeated option, each split at commas unless it is a column's whole name."""
+    groups = ([v] if sheet is not None and sheet.has(v) else v.split(",") for v in values or ())
+    return [name.strip() for group in groups for name in group if name.strip()]

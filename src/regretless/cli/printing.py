@@ -1,0 +1,66 @@
+"""How commands print: a readable table, or one JSON object."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from regretless.tables import Sheet
+
+
+def plain(value: Any) -> Any:
+    """A value that JSON can hold. A number that is not finite becomes null."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(content: dict[str, Any]) -> None:
+    """Print one object."""
+    print(json.dumps(plain(content)))
+
+
+def shown(value: Any) -> str:
+    """A figure or a name as text, with no character that a terminal would act on."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "none"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e6 <= abs(value) < 1e12 else f"{value:,.6g}"
+    return "".join(c if c.isprintable() else " " for c in str(value))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print rows under headings, with the first column to the left and the rest to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for place, heading in enumerate(headings):
+        table.add_column(shown(heading), justify="right" if place else "left")
+    for row in rows:
+        table.add_row(*map(shown, row))
+    Console(markup=False, emoji=False, highlight=False, width=240).print(table)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Print a line for each."""
+    for note in notes:
+        print(shown(note))
+
+
+def some(names: Sequence[str], most: int = 12) -> str:
+    """Names in a line, with the middle of a long list left out."""
+    return ", ".join(names if len(names) <= most else [*names[: most - 3], "...", *names[-2:]])
+
+
+def column_notes(sheet: "Sheet", used: Sequence[str], *others: str) -> list[str]:
+    """Say which of a file's columns were used, and which were not."""
+    taken = {*used, *others}
+    unused = [name for name in sheet.names if name and name not in taken]
+    notes = [f"Read {len(sheet):,} rows. Used {len(used):,} columns: {some(used)}."]
+    return notes + [f"Not used: {some(unused)}."] * bool(unused) + sheet.notes

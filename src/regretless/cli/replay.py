@@ -1,0 +1,83 @@
+"""`regretless replay`: learners against a table of losses."""
+
+from typing import Annotated
+
+import typer
+
+import regretless as rg
+from regretless.cli import options as shared
+
+_USUAL = ["hedge", "gradient-descent", "follow-the-leader", "exp3"]
+
+
+def replay(
+    file: shared.File,
+    learner: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help=f"Which learners. [default: {','.join(_USUAL)}]"),
+    ] = None,
+    rate: Annotated[float | None, typer.Option(help="A fixed rate. [default: tuned]")] = None,
+    loss_range: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="The range of the losses. [default: the table's]"),
+    ] = None,
+    maximize: shared.Maximize = False,
+    seed: Annotated[int, typer.Option(help="For learners that draw at random.")] = 0,
+    seeds: Annotated[int | None, typer.Option(help="Average over this many seeds.")] = None,
+    columns: shared.Columns = None,
+    ignore: shared.Ignore = None,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    header: shared.Header = None,
+    sheet: shared.SheetName = None,
+    json: shared.Json = False,
+) -> None:
+    """Play learners through a table of losses: a row a round, a column an option."""
+    from regretless.cli import catalog
+    from regretless.cli.printing import column_notes, shown
+    from regretless.cli.results import print_results
+
+    kinds = [catalog.find("learner", name, rg.Learner) for name in shared.listed(learner) or _USUAL]
+    table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
+    names = table.choose(shared.listed(columns, table), shared.listed(ignore, table))
+    losses, notes = table.numbers(names), column_notes(table, names)
+    low, high = float(losses.min()), float(losses.max())
+    if (
+        loss_range
+        and loss_range[0] < loss_range[1]
+        and (low < loss_range[0] or high > loss_range[1])
+    ):
+        row, column = divmod(
+            int(losses.argmin() if low < loss_range[0] else losses.argmax()), len(names)
+        )
+        place = table.place(row, names[column])
+        raise rg.TableError(f"{place}: {losses[row, column]:g} is outside --loss-range")
+    span = loss_range or (low, high if high > low else low + max(1.0, abs(low)))
+
+    learners, ranged = {}, []
+    for kind in kinds:
+        takes, name = catalog.parameters(kind), catalog.spelling(kind)
+        offered = {"seed": seed, "maximize": maximize, "rate": rate}
+        if "loss_range" in takes and takes["loss_range"].default is not None:
+            offered |= {"loss_range": span, "horizon": len(losses)}  # type: ignore[dict-item]
+            ranged.append(name)
+        learners[name] = catalog.over_options(
+            kind, names, offered, {"rate": rate} if learner else {}
+        )
+    if ranged and not loss_range:
+        notes.append(
+            f"The loss range [{low:g}, {high:g}] was read from the table, for {', '.join(ranged)}."
+        )
+    if maximize:
+        notes.append("The table holds rewards, so each loss is minus the reward.")
+
+    results = {name: rg.replay(one, losses, seeds=seeds) for name, one in learners.items()}
+    totals = losses.sum(axis=0)
+    best = int(totals.argmax() if maximize else totals.argmin())
+    notes.append(
+        f"The best column in hindsight is {names[best]}, with a total of {shown(totals[best])}."
+    )
+    facts = {"rounds": len(losses), "columns": names, "best": names[best]}
+    if ranged:
+        facts |= {"loss_range": span, "loss_range_from_table": not loss_range}  # type: ignore[dict-item]
+    print_results(results, facts, notes, json)

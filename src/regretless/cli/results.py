@@ -1,0 +1,50 @@
+"""Prints the results of replay and simulate."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import regretless
+from regretless.cli.printing import print_json, print_notes, print_table
+
+
+def _figures(result: "regretless.Result") -> dict[str, Any]:
+    import numpy as np
+
+    regret, bound = np.atleast_1d(result.regret), result.bound
+    return {
+        "total_loss": float(np.mean(result.total_loss)),
+        "regret": float(regret.mean()),
+        "regret_standard_error": regret.std(ddof=1) / len(regret) ** 0.5
+        if len(regret) > 1
+        else None,
+        "bound": None if bound is None else float(np.mean(bound)),
+        "bound_in_expectation": result.in_expectation,
+        "no_bound_because": result.reason,
+        "comparator_loss": float(np.mean(result.comparator_loss)),
+        "seeds": result.seeds or 1,
+    }
+
+
+def print_results(
+    results: Mapping[str, "regretless.Result"], facts: dict[str, Any], notes: list[str], json: bool
+) -> None:
+    """One row a learner. In JSON, a lone learner's figures also stand at the top level."""
+    rows = [{"learner": name, **_figures(result)} for name, result in results.items()]
+    if json:
+        print_json(
+            {**facts, **(rows[0] if len(rows) == 1 else {}), "learners": rows, "notes": notes}
+        )
+        return
+    headings = {"learner": "learner", "total_loss": "total loss", "regret": "regret"}
+    if any(row["seeds"] > 1 for row in rows):
+        headings["regret_standard_error"] = "standard error"
+    headings["bound"] = "bound"
+    print_notes(notes)
+    print_table(list(headings.values()), ([row[key] for key in headings] for row in rows))
+    averaged = [r["learner"] for r in rows if r["bound_in_expectation"] and r["bound"] is not None]
+    if averaged:
+        print_notes(
+            [f"The bound holds in expectation, not on each run, for {', '.join(averaged)}."]
+        )
+    unbounded = (row for row in rows if row["no_bound_because"])
+    print_notes(f"No bound for {row['learner']}: {row['no_bound_because']}." for row in unbounded)

@@ -1,0 +1,136 @@
+"""Loss vectors: for arms, experts and linear losses."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless import _checks
+from regretless._compile import inline
+from regretless._parts import Array
+from regretless.environments.base import LinearEnvironment
+from regretless.environments.path import Jumps, Path
+from regretless.errors import SettingsError
+from regretless.geometry.domains import Domain
+from regretless.geometry.random import uniform_at
+
+
+class Linear(LinearEnvironment):
+    """The loss `<slope, x>`, seen with Gaussian `noise`.
+
+    Parameters
+    ----------
+    drift, period
+        Each entry swings by `drift` along a sine wave of `period` rounds, in a phase of its own.
+    jumps
+        Maps a round, counted from 0, to the vector that holds from then on.
+    """
+
+    def __init__(
+        self,
+        slope: ArrayLike,
+        noise: float = 0.0,
+        *,
+        drift: float = 0.0,
+        period: float = 1000,
+        jumps: Jumps = None,
+    ) -> None:
+        start = _checks.array("the mean losses", slope, 1)
+        super().__init__(len(start), noise)
+        self.path, self.seeded = Path(start, drift, period, jumps), False
+
+    def lipschitz(self, domain: Domain) -> float:
+        return self.path.farthest_from(0.0)
+
+    def loss_range(self) -> tuple[float, float] | None:
+        return super().loss_range() or self.path.extremes()
+
+    def advance(self, t: int) -> int:
+        return self.path.advance(t, self.means)
+
+
+class Gaussian(Linear):
+    """Arms with these mean losses and Gaussian `noise`. They move as in `Linear`."""
+
+    def __init__(
+        self,
+        means: ArrayLike,
+        noise: float = 1.0,
+        *,
+        drift: float = 0.0,
+        period: float = 1000,
+        jumps: Jumps = None,
+    ) -> None:
+        super().__init__(means, noise, drift=drift, period=period, jumps=jumps)
+
+
+@inline
+def _coin(key: int, position: int, chance: float) -> float:
+    return 1.0 if uniform_at(key, position) < chance else 0.0
+
+
+class Bernoulli(Linear):
+    """Arms that lose 0 or 1, with these mean losses. They move as in `Linear`."""
+
+    def __init__(
+        self, means: ArrayLike, *, drift: float = 0.0, period: float = 1000, jumps: Jumps = None
+    ) -> None:
+        super().__init__(means, drift=drift, period=period, jumps=jumps)
+        self.noisy = True
+        low, high = self.path.extremes()
+        if low < -1e-12 or high > 1 + 1e-12:
+            raise SettingsError(f"the means must stay within [0, 1], but span [{low:g}, {high:g}]")
+
+    def loss_range(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def observe(self, t: int, index: int, truth: float) -> float:
+        return _coin(self.key, t * (self.dim + 1) + index, truth)
+
+
+class Drifting(Bernoulli):
+    """`k` Bernoulli arms whose means swing about 1/2 by `drift`, so that each takes a turn ahead."""
+
+    def __init__(self, k: int, period: float = 1000, drift: float = 0.3) -> None:
+        number = _checks.count("k", k, most=_checks.MOST_ACTIONS)
+        super().__init__(np.full(number, 0.5), drift=drift, period=period)
+
+
+class Switching(Bernoulli):
+    """Bernoulli arms that pass their means on to the next arm, `every` so many rounds."""
+
+    def __init__(self, means: ArrayLike, every: int) -> None:
+        super().__init__(means)
+        self.every = _checks.count("every", every)
+
+    def advance(self, t: int) -> int:
+        turns = t // self.every
+        for i in range(self.dim):
+            self.means[(i + turns) % self.dim] = self.path.stops[0, i]
+        return (turns + 1) * self.every
+
+
+class Constrained(Bernoulli):
+    """The stochastically constrained adversary of Zimmert and Seldin.
+
+    Arm `best` is always better by `gap`, while all the means leap together between the bottom and
+    the top of [0, 1], in phases that each last `growth` times as long as the one before.
+    """
+
+    def __init__(self, k: int, gap: float = 0.125, growth: float = 1.6, best: int = 0) -> None:
+        number = _checks.count("k", k, most=_checks.MOST_ACTIONS)
+        self.gap = _checks.number("gap", gap, 0, 1)
+        self.growth = _checks.number("growth", growth, 1.01)
+        super().__init__(gap * (np.arange(number) != _checks.count("best", best, 0, number - 1)))
+
+    def lipschitz(self, domain: Domain) -> float:
+        return math.sqrt(self.dim)
+
+    def advance(self, t: int) -> int:
+        end, length, high = 1, 1.0, False
+        while end <= t:
+            length *= self.growth
+            end, high = end + int(length), not high
+        for i in range(self.dim):
+            self.means[i] = self.path.stops[0, i] + (1.0 - self.gap if high else 0.0)
+        return end

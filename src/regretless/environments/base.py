@@ -1,0 +1,136 @@
+"""What every environment shares."""
+
+import math
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from regretless import _checks
+from regretless._parts import Array, Part, duplicate
+from regretless.errors import SettingsError
+from regretless.geometry.domains import Domain
+from regretless.geometry.random import normal_at
+from regretless.geometry.vectors import assign, dot
+
+FOREVER = 2**62
+MOST_DELAY = 1_000_000
+
+
+class Environment(Part):
+    """A convex loss for each round. A subclass defines `advance`, `value` and perhaps `gradient`.
+
+    Regret is counted on those noise-free losses. Learners see them with Gaussian noise of
+    deviation `noise` added, which depends only on the stream `key` and the round. So every learner
+    meets the same losses.
+    """
+
+    linear: ClassVar[bool] = False
+    adaptive: ClassVar[bool] = False  # whether the losses react to the learner
+
+    def __init__(self, dim: int, noise: float = 0.0) -> None:
+        self.dim = _checks.count("dim", dim, most=_checks.MOST_ACTIONS)
+        self.noise = _checks.number("noise", noise, 0)
+        self.noisy = self.noise > 0
+        self.seeded = True  # whether the noise-free losses may depend on `key`
+        self.vetted = False  # whether every loss is checked before a run starts
+        self.horizon = FOREVER  # how many rounds it can supply
+        self.key = self.delay = 0
+
+    def delayed(self, rounds: int) -> Self:
+        """A copy in which round t's feedback is first usable in round `t + rounds + 1`."""
+        late = duplicate(self)
+        late.delay = _checks.count("delay", rounds, 0, MOST_DELAY)
+        return late
+
+    def lipschitz(self, domain: Domain) -> float:
+        """A bound on the length of every gradient in the domain, or infinity."""
+        return math.inf
+
+    def smoothness(self, domain: Domain) -> float:
+        """A bound on the curvature in the domain, or infinity."""
+        return math.inf
+
+    def check_domain(self, domain: Domain) -> None:
+        """Refuse a domain on which the losses are not defined."""
+        if domain.dim != self.dim:
+            raise SettingsError(
+                f"the learner acts on {domain.dim} arms or coordinates, "
+                f"but the losses have {self.dim}"
+            )
+
+    # The methods below run compiled.
+
+    def advance(self, t: int) -> int:
+        """Move to round t, counted from 0, and give the next round in which the loss changes."""
+        raise NotImplementedError
+
+    def meet(self, t: int, learner: Any) -> int:
+        """Like `advance`, for an adversary that looks at the learner first."""
+        return self.advance(t)
+
+    def value(self, x: Array) -> float:
+        """The present noise-free loss at `x`."""
+        raise NotImplementedError
+
+    def gradient(self, x: Array, out: Array) -> None:
+        """Write its gradient. By default, from central differences."""
+        probe = x.copy()
+        for i in range(len(x)):
+            step = 1e-6 * max(1e-2, abs(x[i]))
+            probe[i] = x[i] + step
+            above = self.value(probe)
+            probe[i] = x[i] - step
+            out[i] = (above - self.value(probe)) / (2 * step)
+            probe[i] = x[i]
+
+    def support(self, x: Array, softness: float, out: Array) -> float:
+        """Write the slope of a plane below the loss, and give its height at `x`.
+
+        A loss with a kink rounds it off within `softness`, so that the solver can settle there.
+        """
+        self.gradient(x, out)
+        return self.value(x)
+
+    def minimize(self, domain: Domain, out: Array) -> float:
+        """Write the best point for the present loss and give its value, or NaN if not known."""
+        return math.nan
+
+    def observe(self, t: int, index: int, truth: float) -> float:
+        """What a learner sees of one entry of round t's loss vector, or of its `index`th value."""
+        if not self.noisy:
+            return truth
+        return truth + self.noise * normal_at(self.key, t * (self.dim + 1) + index)
+
+
+class LinearEnvironment(Environment):
+    """A loss vector for each round: one loss an arm, or the slope of a linear loss.
+
+    A subclass's `advance` writes the present noise-free vector into `means`.
+    """
+
+    linear = True
+
+    def __init__(self, dim: int, noise: float = 0.0) -> None:
+        super().__init__(dim, noise)
+        self.means = np.zeros(self.dim)
+
+    def smoothness(self, domain: Domain) -> float:
+        return 0.0
+
+    def loss_range(self) -> tuple[float, float] | None:
+        """The least and greatest entries that a learner may see, if they are known."""
+        return (-math.inf, math.inf) if self.noisy else None
+
+    def vector(self) -> Array:
+        """The present noise-free loss vector."""
+        return self.means
+
+    def value(self, x: Array) -> float:
+        return dot(self.vector(), x)
+
+    def gradient(self, x: Array, out: Array) -> None:
+        assign(out, self.vector())
+
+    def minimize(self, domain: Domain, out: Array) -> float:
+        domain.minimize_linear(self.vector(), out)
+        return self.value(out)

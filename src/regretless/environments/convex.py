@@ -1,0 +1,204 @@
+"""Losses that curve."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless import _checks
+from regretless._parts import Array, constant
+from regretless.environments.base import Environment
+from regretless.environments.path import Jumps, Path
+from regretless.environments.table import own_table
+from regretless.errors import SettingsError, TableError
+from regretless.geometry.domains import Domain, Simplex
+from regretless.geometry.random import branch, normal_at, uniform_at
+from regretless.geometry.vectors import assign, dot, scale, squared_distance
+
+
+class _Centered(Environment):
+    """A loss that grows with the distance from a moving centre."""
+
+    def __init__(
+        self,
+        center: ArrayLike,
+        noise: float = 0.0,
+        *,
+        drift: float = 0.0,
+        period: float = 1000,
+        jumps: Jumps = None,
+    ) -> None:
+        self.center = _checks.array("center", center, 1)
+        super().__init__(len(self.center), noise)
+        self.path, self.seeded = Path(self.center, drift, period, jumps), False
+
+    def advance(self, t: int) -> int:
+        return self.path.advance(t, self.center)
+
+    def minimize(self, domain: Domain, out: Array) -> float:
+        assign(out, self.center)
+        domain.project_in_place(out)
+        return self.value(out)
+
+
+class Bowl(_Centered):
+    """The squared distance from `center`, seen with Gaussian `noise`. It moves as in `Linear`."""
+
+    def lipschitz(self, domain: Domain) -> float:
+        return 2 * (self.path.farthest_from(domain.center) + domain.outer_radius)
+
+    def smoothness(self, domain: Domain) -> float:
+        return 2.0
+
+    def value(self, x: Array) -> float:
+        return squared_distance(x, self.center)
+
+    def gradient(self, x: Array, out: Array) -> None:
+        for i in range(len(x)):
+            out[i] = 2.0 * (x[i] - self.center[i])
+
+
+class Absolute(_Centered):
+    """The distance from `center`, seen with Gaussian `noise`. It moves as in `Linear`."""
+
+    def lipschitz(self, domain: Domain) -> float:
+        return 1.0
+
+    def value(self, x: Array) -> float:
+        return math.sqrt(squared_distance(x, self.center))
+
+    def gradient(self, x: Array, out: Array) -> None:
+        self.support(x, 1e-150, out)
+
+    def support(self, x: Array, softness: float, out: Array) -> float:
+        distance = self.value(x)
+        for i in range(len(x)):
+            out[i] = (x[i] - self.center[i]) / max(distance, softness)
+        return distance * distance / max(distance, softness)
+
+
+class _Ridge(Environment):
+    """A loss that falls as `<direction, x>` rises, for a direction that changes each round."""
+
+    def __init__(
+        self, start: Array, noise: float, drift: float, period: float, jumps: Jumps
+    ) -> None:
+        super().__init__(len(start), noise)
+        self.path = Path(start, drift, period, jumps)
+        self.truth, self.direction = np.zeros(self.dim), np.zeros(self.dim)
+
+    def steepness(self, height: float) -> float:
+        """The loss's derivative with respect to `<direction, x>`."""
+        raise NotImplementedError
+
+    def shake(self, t: int) -> int:
+        """Move `truth` along its path, and fill `direction` with round t's normal numbers."""
+        self.path.advance(t, self.truth)
+        key = branch(self.key, t)
+        for i in range(self.dim):
+            self.direction[i] = normal_at(key, i)
+        return key
+
+    def gradient(self, x: Array, out: Array) -> None:
+        assign(out, self.direction)
+        scale(out, self.steepness(dot(self.direction, x)))
+
+    def minimize(self, domain: Domain, out: Array) -> float:
+        domain.minimize_linear(-self.direction, out)
+        return self.value(out)
+
+
+class Logistic(_Ridge):
+    """Online logistic regression: the loss is `log(1 + exp(-label * <features, x>))`.
+
+    Each round's features are uniform on the unit sphere, and its label is drawn from the model
+    with these true `weights`, which move as in `Linear`.
+    """
+
+    def __init__(
+        self,
+        weights: ArrayLike,
+        noise: float = 0.0,
+        *,
+        drift: float = 0.0,
+        period: float = 1000,
+        jumps: Jumps = None,
+    ) -> None:
+        super().__init__(_checks.array("weights", weights, 1), noise, drift, period, jumps)
+
+    def lipschitz(self, domain: Domain) -> float:
+        return 1.0
+
+    def smoothness(self, domain: Domain) -> float:
+        return 0.25
+
+    def advance(self, t: int) -> int:
+        key, features = self.shake(t), self.direction
+        scale(features, 1.0 / math.sqrt(dot(features, features)))
+        if uniform_at(key, self.dim) < -self.steepness(dot(features, self.truth)):
+            scale(features, -1.0)
+        return t + 1
+
+    def value(self, x: Array) -> float:
+        margin = dot(self.direction, x)
+        return max(-margin, 0.0) + math.log1p(math.exp(-abs(margin)))
+
+    def steepness(self, height: float) -> float:
+        return -1.0 / (1.0 + math.exp(min(height, 700.0)))
+
+
+class LogWealth(_Ridge):
+    """Minus the logarithm of a portfolio's growth, `-log <relatives, x>`, on the simplex.
+
+    `relatives` is a table of price ratios with a row for each period. Or it is one median ratio
+    for each asset, which moves as in `Linear`; ratios are then log-normal with this `volatility`.
+    """
+
+    def __init__(
+        self,
+        relatives: ArrayLike,
+        noise: float = 0.0,
+        *,
+        volatility: float = 0.02,
+        drift: float = 0.0,
+        period: float = 1000,
+        jumps: Jumps = None,
+    ) -> None:
+        generated = np.ndim(relatives) == 1
+        self.table = own_table("relatives", np.atleast_2d(relatives))
+        if not generated and (drift or jumps):
+            raise SettingsError("drift and jumps apply to generated relatives, not to a table")
+        super().__init__(constant(self.table[0]), noise, drift, period, jumps)
+        if min(self.table.min(), self.path.extremes()[0]) <= 0:
+            raise TableError("every price relative must be positive")
+        self.volatility, self.seeded = _checks.number("volatility", volatility, 0, 10), generated
+        if not generated:
+            self.horizon = len(self.table)
+
+    def check_domain(self, domain: Domain) -> None:
+        super().check_domain(domain)
+        if not isinstance(domain, Simplex):
+            raise SettingsError(f"LogWealth needs a learner on a Simplex, not on {domain!r}")
+
+    def lipschitz(self, domain: Domain) -> float:
+        aligned = self.table - self.table.mean(axis=1, keepdims=True)
+        steepest = (np.linalg.norm(aligned, axis=1) / self.table.min(axis=1)).max()
+        return math.inf if self.seeded else float(steepest)
+
+    def smoothness(self, domain: Domain) -> float:
+        return self.lipschitz(domain) ** 2
+
+    def advance(self, t: int) -> int:
+        if self.seeded:
+            self.shake(t)
+            for i in range(self.dim):
+                self.direction[i] = self.truth[i] * math.exp(self.volatility * self.direction[i])
+        else:
+            assign(self.direction, self.table[t])
+        return t + 1
+
+    def value(self, x: Array) -> float:
+        return -math.log(dot(self.direction, x))
+
+    def steepness(self, height: float) -> float:
+        return -1.0 / height

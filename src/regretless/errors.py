@@ -1,0 +1,43 @@
+"""Every error that the package raises on purpose."""
+
+from collections.abc import Iterable
+
+
+class RegretlessError(Exception):
+    """The base of all the package's errors."""
+
+
+class InputError(RegretlessError, ValueError):
+    """Input was refused, and nothing changed."""
+
+
+class SettingsError(InputError):
+    """A setting is invalid, or two parts do not fit together."""
+
+
+class FeedbackError(InputError):
+    """Feedback was refused. The ticket can still be answered."""
+
+
+class TicketError(FeedbackError):
+    """The ticket is unknown, answered, dropped, or another learner's."""
+
+
+class TableError(InputError):
+    """A table or file cannot be used as it is."""
+
+
+class SolverError(RegretlessError):
+    """A numerical solver could not reach its tolerance."""
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """End a message with the valid choice nearest to a mistaken one."""
+    import difflib
+
+    names = {str(choice).casefold(): str(choice) for choice in choices}
+    nearest = difflib.get_close_matches(str(word).casefold(), names, n=1, cutoff=0)
+    if not nearest:
+        return "there are none to choose from"
+    listed = f" (choices: {', '.join(names.values())})" if 1 < len(names) <= 12 else ""
+    return f"the nearest is {names[nearest[0]]!r}{listed}"

@@ -1,0 +1,1 @@
+"""Replay and simulation: a learner meets an environment, and a judge counts the regret."""

@@ -1,0 +1,183 @@
+"""One learner and one environment, checked to fit, from which games are set up."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regretless import _checks
+from regretless._checks import LARGEST
+from regretless._parts import Array, duplicate
+from regretless.environments import Bowl, Environment, LinearEnvironment, Table
+from regretless.environments.functions import from_function
+from regretless.errors import FeedbackError, SettingsError, TableError
+from regretless.experiments import games, judges
+from regretless.experiments.workers import Records
+from regretless.geometry.random import branch
+from regretless.learners.arms.base import ArmLearner
+from regretless.learners.continuous.base import ValueLearner
+from regretless.learners.full.base import GradientLearner
+from regretless.learners.shell import Learner
+
+MOST_ROUNDS = 10**12
+MOST_SEEDS = 1_000_000
+MOST_KEPT = 500_000_000  # numbers that one result may hold: 4 GB
+
+
+@functools.lru_cache(maxsize=16)
+def checkpoints(rounds: int, number: int) -> NDArray[np.int64]:
+    """About `number` rounds, half of them evenly spaced and half evenly on a log scale."""
+    spaced = np.geomspace(1, rounds, number // 2), np.linspace(0, rounds, number // 2 + 1)[1:]
+    marks = np.unique(np.concatenate([*spaced, [rounds]]).round().clip(1, rounds)).astype(np.int64)
+    marks.flags.writeable = False
+    return marks
+
+
+def checked_learner(learner: Any) -> Learner:
+    """Refuse what is not a learner, or lacks a method that it needs."""
+    needs = {
+        ArmLearner: ("weigh", "update"),
+        GradientLearner: ("learn",),
+        ValueLearner: ("act", "learn", "locate"),
+    }
+    for base, methods in needs.items():
+        if isinstance(learner, base):
+            if base is ArmLearner and type(learner).learn is not base.learn:
+                methods = ("weigh",)
+            for method in methods:
+                if getattr(type(learner), method) is getattr(base, method):
+                    raise SettingsError(f"{type(learner).__name__} must define {method}")
+            return learner
+    raise SettingsError(f"expected a learner, such as Hedge(3), not {learner!r}")
+
+
+def as_environment(losses: Any, learner: Learner) -> Environment:
+    """A private environment, from an environment, a function or a table."""
+    if isinstance(losses, Environment):
+        return duplicate(losses)
+    if isinstance(losses, type | str):
+        raise SettingsError(f"expected an environment or a table of losses, not {losses!r}")
+    if callable(losses):
+        return from_function(losses, learner.domain.dim, isinstance(learner, ArmLearner))
+    names, columns = learner.domain.names, getattr(losses, "columns", None)
+    if names is not None and columns is not None and list(columns) != list(range(len(columns))):
+        for name in set(names).difference(columns):
+            raise TableError(f"the table has no column for {name!r}")
+        losses = losses[list(names)]
+    return Table(losses)
+
+
+class Experiment:
+    """Holds copies of a learner and an environment, so that a run can be repeated exactly."""
+
+    def __init__(
+        self,
+        learner: Learner,
+        environment: Environment,
+        rounds: int | None,
+        seeds: int | None,
+        key: int,
+        comparator: Any = None,
+    ) -> None:
+        self.learner, self.environment = duplicate(learner), environment
+        self.domain = domain = self.learner.domain
+        if rounds is None and environment.horizon > MOST_ROUNDS:
+            raise SettingsError("say how many rounds to play, with rounds=")
+        given = environment.horizon if rounds is None else rounds
+        self.rounds = _checks.count("rounds", given, most=MOST_ROUNDS)
+        self.seeds = None if seeds is None else _checks.count("seeds", seeds, most=MOST_SEEDS)
+        self.runs, self.key = self.seeds or 1, key
+        self._check_fit()
+        self.comparator: Array | None = None
+        if comparator is not None:
+            self.comparator = _checks.vector("comparator", comparator, domain.dim, domain.names)
+            if not domain.contains(self.comparator):
+                raise SettingsError("the comparator is not in the learner's domain")
+        elif environment.linear and not domain.bounded:
+            self.comparator = domain.center
+        self.why_no_bound = self.learner.why_no_bound(environment)  # type: ignore[arg-type]
+
+    def _check_fit(self) -> None:
+        learner, environment = self.learner, self.environment
+        name, against = type(learner).__name__, type(environment).__name__
+        environment.check_domain(self.domain)
+        if self.rounds > environment.horizon:
+            raise SettingsError(f"rounds is {self.rounds}, but {against} has {environment.horizon}")
+        if isinstance(learner, ArmLearner) and not environment.linear:
+            raise SettingsError(f"{name} chooses among arms, but {against} is a curved loss")
+        if learner.maximize and isinstance(environment, Bowl):
+            raise SettingsError(f"{name} has maximize=True, but {against} is a loss")
+        waiting = min(environment.delay, self.rounds) * len(learner.draw)
+        self.check_size("feedback on its way", waiting)
+        self.check_size("the seeds' comparators", self.runs * self.domain.dim)
+        if isinstance(environment, LinearEnvironment) and not isinstance(learner, ValueLearner):
+            self._check_range(environment)
+
+    def _check_range(self, environment: LinearEnvironment) -> None:
+        low, high = self.learner.low, self.learner.high
+        if high == LARGEST:
+            return
+        if isinstance(environment, Table) and not environment.noisy:
+            table = environment.table[: self.rounds]
+            if table.min() < low or table.max() > high:
+                row, column = np.argwhere((table < low) | (table > high))[0]
+                value = table[row, column]
+                raise TableError(
+                    f"losses[{row}, {column}] = {value:g} {self.learner.complaint(value)}; "
+                    f"the table needs loss_range=({table.min():g}, {table.max():g})"
+                )
+        elif (span := environment.loss_range()) and (span[0] < low or span[1] > high):
+            raise SettingsError(
+                f"{type(self.learner).__name__} takes losses in [{low:g}, {high:g}], but those of "
+                f"{type(environment).__name__} span [{span[0]:g}, {span[1]:g}]; set its "
+                "loss_range, or use Bandit"
+            )
+
+    @staticmethod
+    def check_size(what: str, numbers: int) -> None:
+        """Refuse to hold too much at once."""
+        if numbers > MOST_KEPT:
+            raise SettingsError(
+                f"{what} would take {numbers:,} numbers; the limit is {MOST_KEPT:,}"
+            )
+
+    def exact_judge(self) -> judges.Judge | None:
+        """The judge that finds the comparator as the game goes, unless that needs the solver."""
+        if self.comparator is not None:
+            return judges.FixedJudge(self.domain, self.learner.sign, self.comparator)
+        if self.environment.linear:
+            return judges.LinearJudge(self.domain, self.learner.sign)
+        return judges.BowlJudge(self.domain) if type(self.environment) is Bowl else None
+
+    def game(
+        self, judge: judges.Judge | None, marks: NDArray[np.int64], *, survey: bool = False
+    ) -> games.Game:
+        """A game that has yet to start. Without a judge, it certifies nothing."""
+        kind: type[games.Game] = games.ValueGame
+        if survey and not self.environment.adaptive:
+            kind = games.Survey
+        elif isinstance(self.learner, ArmLearner):
+            kind = games.ArmGame
+        elif isinstance(self.learner, GradientLearner):
+            kind = games.GradientGame
+        keys = branch(self.key, -1), self.learner.random.key if self.seeds else -1
+        certified = judge is not None and self.why_no_bound is None and not survey
+        referee = judge or judges.Judge(self.domain)
+        return kind(self.learner, self.environment, referee, marks, keys, certified)
+
+    def environment_key(self, seed: int) -> int:
+        """The stream that the environment has in one seed's run."""
+        return branch(branch(self.key, -1), seed)
+
+    def accept(self, records: Records) -> Records:
+        """Raise the error for a run that met feedback which its learner could not take."""
+        for round_, index, value, _ in records.remarks[records.remarks[:, games.FAULT_ROUND] >= 0]:
+            raise FeedbackError(
+                f"in round {round_:.0f}, feedback {value:g} at position {index:.0f} "
+                f"{self.learner.complaint(value)}"
+            )
+        if not math.isfinite(records.curves[:, games.PAID, -1].sum()):
+            raise FeedbackError("the environment gave a loss that is not finite")
+        return records

@@ -1,0 +1,235 @@
+"""What a run came to: its losses, its regret, and the bound beside it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regretless import _checks
+from regretless._parts import Array, why_interpreted
+from regretless.errors import InputError
+from regretless.experiments import judges
+from regretless.experiments.experiment import Experiment
+from regretless.experiments.games import BEST, BOUND, OVERSTEPPED, PAID, Game
+from regretless.experiments.solver import best_fixed_point
+from regretless.experiments.workers import Records, play_all
+from regretless.geometry.domains import Simplex
+from regretless.learners.arms.base import ArmLearner
+
+
+class Result:
+    """The outcome of `replay` or `simulate`.
+
+    With `seeds=`, each figure is an array with one entry a seed. Losses and regret are counted
+    without the noise that the learner saw. Whatever is costly is worked out when first asked for,
+    by repeating the run exactly.
+    """
+
+    def __init__(
+        self, experiment: Experiment, game: Game, records: Records, workers: int | None
+    ) -> None:
+        self._experiment, self._game, self._workers = experiment, game, workers
+        self._records = experiment.accept(records)
+        self.learner = repr(experiment.learner)
+        """How the learner was made."""
+        self.rounds, self.seeds = experiment.rounds, experiment.seeds
+        self.names = experiment.domain.names
+        """The names of the arms or coordinates, if they have any."""
+        self.in_expectation = experiment.learner.in_expectation
+        """Whether the mean of `bound` bounds the mean of `regret`, rather than each run's."""
+        self.checkpoints: NDArray[np.int64] = game.marks
+        """The numbers of rounds after which the curves were read."""
+
+    @property
+    def environment(self) -> str:
+        """How the environment was made."""
+        environment = self._experiment.environment
+        return repr(environment) + (f".delayed({environment.delay})" if environment.delay else "")
+
+    @property
+    def total_loss(self) -> Any:
+        """What the learner lost. With `maximize=True`, minus what it gained."""
+        return self._shaped(self._records.curves[:, PAID, -1])
+
+    @property
+    def comparator(self) -> Array:
+        """The best fixed point in hindsight. On the simplex, tied arms share the weight."""
+        return np.asarray(self._shaped(self._judged.comparators))
+
+    @property
+    def comparator_loss(self) -> Any:
+        """What the comparator would have lost."""
+        return self._shaped(self._judged.curves[:, BEST, -1])
+
+    @property
+    def best(self) -> Hashable | list[Hashable]:
+        """The name or number of the arm to which the comparator gives most weight."""
+        places = self._judged.comparators.argmax(axis=1).tolist()
+        labels = [place if self.names is None else self.names[place] for place in places]
+        return labels if self.seeds else labels[0]
+
+    @property
+    def duality_gap(self) -> Any:
+        """The most by which the comparator can lose more than the true best. 0 if it is exact."""
+        gaps = np.zeros(1) if self._experiment.exact_judge() else self._solutions[1]
+        return self._shaped(np.broadcast_to(gaps, self._experiment.runs).copy())
+
+    @property
+    def regret(self) -> Any:
+        """`total_loss` less `comparator_loss`."""
+        return self.total_loss - self.comparator_loss
+
+    @property
+    def bound(self) -> Any:
+        """The guarantee worked out on this run, penalty plus stability; or None, see `reason`."""
+        return None if self.reason else self._shaped(self._certified.curves[:, BOUND, -1])
+
+    @property
+    def reason(self) -> str | None:
+        """Why there is no bound, if there is none."""
+        if self._experiment.why_no_bound:
+            return self._experiment.why_no_bound
+        for value in self._records.remarks[:, OVERSTEPPED]:
+            if value:
+                return f"a loss of {value:g} {self._experiment.learner.complaint(value)}"
+        if not np.isfinite(self._certified.curves[:, BOUND, -1]).all():
+            return "a step could not be solved accurately enough to certify"
+        return None
+
+    @property
+    def regret_curve(self) -> Array:
+        """The regret at each checkpoint.
+
+        It is against the best point up to then, or against the final comparator if that needed
+        the solver.
+        """
+        return np.asarray(
+            self._shaped(self._records.curves[:, PAID] - self._judged.curves[:, BEST])
+        )
+
+    @property
+    def bound_curve(self) -> Array | None:
+        """The bound at each checkpoint. With delayed feedback it is NaN before the last."""
+        return None if self.reason else self._shaped(self._certified.curves[:, BOUND])
+
+    @property
+    def exponent(self) -> float:
+        """The slope of mean regret against rounds on log scales, over the last nine tenths."""
+        mean = np.atleast_2d(self.regret_curve).mean(axis=0)
+        late = self.checkpoints >= self.rounds / 10
+        if late.sum() < 3 or mean[late].min() <= 0:
+            return math.nan
+        return float(np.polyfit(np.log(self.checkpoints[late]), np.log(mean[late]), 1)[0])
+
+    @cached_property
+    def dynamic_regret(self) -> Any:
+        """The regret against the best point of each round."""
+        experiment = self._experiment
+        if experiment.environment.linear and not experiment.domain.bounded:
+            raise InputError("on an unbounded domain, no point is best for a linear loss")
+        kind = judges.DynamicLinearJudge if experiment.environment.linear else judges.DynamicJudge
+        regret = self._against(kind(experiment.domain, experiment.learner.sign))
+        if np.isnan(regret).any():
+            raise InputError("dynamic regret needs an environment that defines minimize")
+        return regret
+
+    def switching_regret(self, switches: int) -> Any:
+        """The regret against the best sequence of arms that changes at most `switches` times."""
+        experiment = self._experiment
+        if not (experiment.environment.linear and isinstance(experiment.domain, Simplex)):
+            raise InputError("switching regret is for arms and experts; see dynamic_regret")
+        allowed = min(_checks.count("switches", switches, 0), self.rounds - 1)
+        experiment.check_size("counting the switches", allowed * experiment.domain.dim)
+        return self._against(
+            judges.SwitchingJudge(experiment.domain, experiment.learner.sign, allowed)
+        )
+
+    @cached_property
+    def actions(self) -> NDArray[Any]:
+        """What was played in each round: the arm's number, the point, or the points."""
+        experiment, learner = self._experiment, self._experiment.learner
+        points, dim = getattr(learner, "points", 1), learner.domain.dim
+        width = 1 if isinstance(learner, ArmLearner) else points * dim
+        experiment.check_size("keeping every action", experiment.runs * self.rounds * width)
+        game = experiment.game(experiment.exact_judge(), self.checkpoints[-1:])
+        game.actions = np.empty((self.rounds, width))
+        actions = self._play(game, experiment.runs).actions
+        if isinstance(learner, ArmLearner):
+            actions = actions[..., 0].astype(np.int64)
+        elif points > 1:
+            actions = actions.reshape(-1, self.rounds, points, dim)
+        return np.asarray(self._shaped(actions))
+
+    def trail(self, samples: int = 400) -> tuple[NDArray[np.int64], Array]:
+        """Evenly spaced rounds, and the first seed's weights or centre after each."""
+        experiment = self._experiment
+        number = min(_checks.count("samples", samples), 1 + 10**7 // experiment.domain.dim)
+        marks = np.unique(np.linspace(0, self.rounds, number + 1)[1:].clip(1).astype(np.int64))
+        game = experiment.game(experiment.exact_judge(), marks)
+        game.trail = np.zeros((len(marks), experiment.domain.dim))
+        return marks, self._play(game, 1).trails[0]
+
+    @property
+    def on_simplex(self) -> bool:
+        """Whether the learner's points are weights."""
+        return isinstance(self._experiment.domain, Simplex)
+
+    @property
+    def compiled(self) -> bool:
+        """Whether the run was compiled. `check` says why a part of your own is not."""
+        return why_interpreted(self._game) is None
+
+    def __repr__(self) -> str:
+        bound = "no bound" if self.bound is None else f"bound {np.mean(self.bound):.6g}"
+        over = f", mean of {self.seeds} seeds" if self.seeds else ""
+        expected = " in expectation" if self.in_expectation and self.bound is not None else ""
+        return (
+            f"<{self.learner}: {self.rounds:,} rounds{over}, loss {np.mean(self.total_loss):.6g}, "
+            f"regret {np.mean(self.regret):.6g}, {bound}{expected}>"
+        )
+
+    def _shaped(self, by_seed: NDArray[Any]) -> Any:
+        if self.seeds:
+            return by_seed
+        return by_seed[0] if by_seed.ndim > 1 else float(by_seed[0])
+
+    def _play(self, game: Game, runs: int) -> Records:
+        return play_all([(game, runs)], self._workers)[0]
+
+    @property
+    def _distinct_runs(self) -> int:
+        """How many seeds meet different noise-free losses."""
+        return self._experiment.runs if self._experiment.environment.seeded else 1
+
+    def _against(self, judge: judges.Judge) -> Any:
+        game = self._experiment.game(judge, self.checkpoints[-1:], survey=True)
+        best = self._play(game, self._distinct_runs).curves[:, BEST, -1]
+        return self._shaped(self._records.curves[:, PAID, -1] - best)
+
+    @cached_property
+    def _solutions(self) -> tuple[Array, Array]:
+        experiment = self._experiment
+        if experiment.learner.maximize:
+            raise InputError("for a curved reward, pass the point to compare with as comparator=")
+        problem = experiment.environment, experiment.domain, self.rounds
+        keys = map(experiment.environment_key, range(self._distinct_runs))
+        points, gaps = zip(*(best_fixed_point(*problem, key) for key in keys), strict=True)
+        return np.array(points), np.array(gaps)
+
+    @cached_property
+    def _judged(self) -> Records:
+        """Records that hold the comparator."""
+        experiment = self._experiment
+        if type(self._game.judge) is not judges.Judge:
+            return self._records
+        judge = judges.FixedJudge(experiment.domain, 1.0, self._solutions[0])
+        return self._play(experiment.game(judge, self.checkpoints), experiment.runs)
+
+    @property
+    def _certified(self) -> Records:
+        return self._judged

@@ -1,0 +1,173 @@
+"""Plays games over many seeds, on threads or on an executor, with the same results either way."""
+
+import contextlib
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regretless._parts import Array, bind, walk
+from regretless.experiments.games import Crowd, Game
+
+_BATCH_BYTES = 2**26
+_CHUNK_SECONDS = 0.05
+
+
+class Records(NamedTuple):
+    """What the games wrote down, with a row for each seed."""
+
+    curves: Array
+    comparators: Array
+    remarks: Array
+    actions: Array
+    trails: Array
+
+
+@dataclass
+class _Watch:
+    """How far one batch has come, and whether to abandon it."""
+
+    rounds: int
+    played: int = 0
+    stopped: bool = field(default=False)
+
+
+_WATCHES: dict[str, _Watch] = {}  # lets batches that an executor runs in this process be stopped
+
+
+def _play(game: Game, seeds: range, watch: _Watch, report: Callable[[], None]) -> Records:
+    """Play in chunks that are short enough to interrupt."""
+    crowd = Crowd(game, seeds)
+    play = bind(crowd.play, 0, nogil=True)
+    budget, began = 64, time.perf_counter()
+    while not (play(budget) or watch.stopped):
+        watch.played += budget
+        report()
+        took = -began + (began := time.perf_counter())
+        budget = max(1, int(budget * min(200.0, _CHUNK_SECONDS / (took + 1e-9))))
+    watch.played, gather = watch.rounds, crowd.games.gather
+    return Records(
+        gather(lambda game: game.curves),
+        gather(lambda game: game.judge.comparator),
+        gather(lambda game: game.remarks),
+        gather(lambda game: game.actions),
+        gather(lambda game: game.trail),
+    )
+
+
+def _play_pickled(game: bytes, seeds: range, name: str) -> Records:
+    return _play(pickle.loads(game), seeds, _WATCHES.get(name, _Watch(0)), lambda: None)
+
+
+def _batches(game: Game, seeds: int, wanted: int) -> list[range]:
+    arrays = (value for part in walk(game) for value in vars(part).values())
+    size = sum(a.nbytes for a in arrays if isinstance(a, np.ndarray) and a.flags.writeable)
+    number = min(seeds, max(wanted, 1 + seeds * size // _BATCH_BYTES))
+    return [range(*ends) for ends in pairwise(seeds * i // number for i in range(number + 1))]
+
+
+def available_cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def _progress(watches: Sequence[_Watch]) -> Iterator[Callable[[], None]]:
+    """Give a function to call now and then. On a terminal, it draws a bar after half a second."""
+    began, bars = time.perf_counter(), []
+
+    def report() -> None:
+        if not bars and time.perf_counter() - began > 0.5 and sys.stderr and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bars.append((bar, bar.add_task("Playing", total=sum(w.rounds for w in watches))))
+        for bar, task in bars:
+            bar.update(task, completed=sum(watch.played for watch in watches))
+
+    with contextlib.ExitStack() as stack:
+        yield report
+
+
+def play_all(
+    games: Sequence[tuple[Game, int]], workers: int | None = None, executor: Any = None
+) -> list[Records]:
+    """Play each game for its number of seeds."""
+    lanes = workers or (32 if executor is not None else available_cores())
+    plans = []
+    for game, seeds in games:
+        long = lanes > 1 and executor is None and seeds * int(game.marks[-1]) > 10**7
+        plans.append(_batches(game, seeds, lanes * (8 if long else 1)))
+    jobs = [(game, batch) for (game, _), plan in zip(games, plans, strict=True) for batch in plan]
+    watches = [_Watch(len(batch) * int(game.marks[-1])) for game, batch in jobs]
+    with _progress(watches) as report:
+        if executor is not None:
+            done = _on_executor(jobs, watches, report, executor)
+        elif min(lanes, len(jobs)) == 1:
+            done = [_play(*job, watch, report) for job, watch in zip(jobs, watches, strict=True)]
+        else:
+            done = _on_threads(jobs, watches, report, lanes)
+    pieces = iter(done)
+    groups = [[next(pieces) for _ in plan] for plan in plans]
+    return [
+        g[0] if len(g) == 1 else Records(*map(np.concatenate, zip(*g, strict=True))) for g in groups
+    ]
+
+
+def _on_threads(
+    jobs: list[tuple[Game, range]], watches: list[_Watch], report: Callable[[], None], lanes: int
+) -> list[Records]:
+    pool = ThreadPoolExecutor(lanes)
+    try:
+        pairs = zip(jobs, watches, strict=True)
+        futures = [pool.submit(_play, *job, watch, lambda: None) for job, watch in pairs]
+        return _collect(futures, watches, report)
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _on_executor(
+    jobs: list[tuple[Game, range]], watches: list[_Watch], report: Callable[[], None], executor: Any
+) -> list[Records]:
+    import cloudpickle
+
+    pickled = {id(game): cloudpickle.dumps(game) for game in {game for game, _ in jobs}}
+    names = [os.urandom(8).hex() for _ in jobs]
+    _WATCHES.update(zip(names, watches, strict=True))
+    try:
+        pairs = zip(jobs, names, strict=True)
+        futures = [
+            executor.submit(_play_pickled, pickled[id(g)], s, name) for (g, s), name in pairs
+        ]
+        return _collect(futures, watches, report)
+    finally:
+        for name in names:
+            del _WATCHES[name]
+
+
+def _collect(
+    futures: list[Any], watches: list[_Watch], report: Callable[[], None]
+) -> list[Records]:
+    """Wait for every batch. An error or an interrupt stops them all."""
+    try:
+        for future, watch in zip(futures, watches, strict=True):
+            while not future.done():
+                with contextlib.suppress(TimeoutError):
+                    future.exception(timeout=_CHUNK_SECONDS)
+                report()
+            future.result()
+            watch.played = watch.rounds
+        return [future.result() for future in futures]
+    except BaseException:
+        for future, watch in zip(futures, watches, strict=True):
+            watch.stopped = True
+            future.cancel()
+        raise

@@ -1,0 +1,1 @@
+"""Convex sets, regularizers, and the regularized step that joins them."""

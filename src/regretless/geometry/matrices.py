@@ -1,0 +1,66 @@
+"""Dense linear algebra in place. At these sizes it is quicker than a call into LAPACK."""
+
+import math
+
+from regretless._compile import jit
+from regretless._parts import Array
+from regretless.geometry.vectors import add_scaled, dot
+
+
+@jit
+def factor(matrix: Array, size: int) -> bool:
+    """Turn the leading block's lower triangle into its Cholesky factor, if it has one."""
+    for i in range(size):
+        row = matrix[i]
+        for j in range(i):
+            row[j] = (row[j] - dot(row[:j], matrix[j])) / matrix[j, j]
+        pivot = row[i] - dot(row[:i], row)
+        if not pivot > 0.0:
+            return False
+        row[i] = math.sqrt(pivot)
+    return True
+
+
+@jit
+def solve_lower(lower: Array, vector: Array) -> None:
+    """Replace `vector` by the solution of `lower @ x = vector`."""
+    for i in range(len(vector)):
+        vector[i] = (vector[i] - dot(vector[:i], lower[i])) / lower[i, i]
+
+
+@jit
+def solve_upper(lower: Array, vector: Array) -> None:
+    """Replace `vector` by the solution of `lower.T @ x = vector`."""
+    for i in range(len(vector) - 1, -1, -1):
+        vector[i] /= lower[i, i]
+        add_scaled(vector[:i], -vector[i], lower[i])
+
+
+@jit
+def solve_factored(lower: Array, vector: Array) -> None:
+    """Replace `vector` by the solution of `lower @ lower.T @ x = vector`."""
+    solve_lower(lower, vector)
+    solve_upper(lower, vector)
+
+
+@jit
+def multiply(matrix: Array, vector: Array, product: Array) -> None:
+    """Set `product` to `matrix @ vector`."""
+    for i in range(len(product)):
+        product[i] = dot(vector, matrix[i])
+
+
+@jit
+def add_outer(matrix: Array, weight: float, vector: Array) -> None:
+    """Add `weight * outer(vector, vector)` in place."""
+    for i in range(len(vector)):
+        add_scaled(matrix[i], weight * vector[i], vector)
+
+
+@jit
+def copy_with_ridge(target: Array, source: Array, ridge: float) -> None:
+    """Set `target` to `source + ridge * I`."""
+    for i in range(len(source)):
+        for j in range(len(source)):
+            target[i, j] = source[i, j]
+        target[i, i] += ridge

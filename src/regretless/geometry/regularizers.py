@@ -1,0 +1,359 @@
+"""The convex functions that hold a learner's step back."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless import _checks
+from regretless._compile import seldom
+from regretless._parts import Array, Part, constant
+from regretless.errors import InputError, SettingsError
+from regretless.geometry.domains import Domain
+from regretless.geometry.matrices import factor, solve_factored
+from regretless.geometry.vectors import (
+    add_scaled,
+    assign,
+    dot,
+    dot_with_difference,
+    magnitude,
+    squared_distance,
+    total,
+)
+
+_TINY = 1e-300
+
+
+class Regularizer(Part):
+    """A strictly convex function F. A subclass defines `value`, `gradient` and `hessian`.
+
+    Compiled methods pass each point with its *mirror*, the gradient of F there. The mirror stays
+    exact where a coordinate has underflowed.
+    """
+
+    def value(self, x: Any) -> float:
+        """F at `x`."""
+        raise NotImplementedError
+
+    def gradient(self, x: Any) -> Array:
+        """The gradient of F at `x`."""
+        raise NotImplementedError
+
+    def hessian(self, x: Any) -> Array:
+        """The matrix of second derivatives of F at `x`."""
+        raise NotImplementedError
+
+    def bregman(self, x: ArrayLike, y: ArrayLike) -> float:
+        """The divergence `F(x) - F(y) - <grad F(y), x - y>`."""
+        end, start = self._pair(x, y)
+        self.check_point(end)
+        moved = end != start
+        with np.errstate(divide="ignore"):
+            along = self.gradient(start)[moved] @ (end - start)[moved]
+            return max(0.0, float(self.value(end) - self.value(start) - along))
+
+    def local_norm(self, vector: ArrayLike, x: ArrayLike) -> float:
+        """The length of `vector` in the norm of the Hessian at `x`."""
+        step, point = self._pair(vector, x)
+        return math.sqrt(step @ self.hessian(point) @ step)
+
+    def dual_norm(self, loss: ArrayLike, x: ArrayLike | None = None) -> float:
+        """The dual of the local norm at `x`, or else of the norm in which F is strongly convex."""
+        if x is None:
+            return math.sqrt(self.dual_square(_checks.array("loss", loss, 1)))
+        slope, point = self._pair(loss, x)
+        return math.sqrt(slope @ np.linalg.solve(self.hessian(point), slope))
+
+    def _pair(self, vector: ArrayLike, x: ArrayLike) -> tuple[Array, Array]:
+        point = _checks.array("the point", x, 1)
+        self.check_point(point)
+        return _checks.vector("the first vector", vector, len(point), None), point
+
+    def check_point(self, x: Array) -> None:
+        """Refuse a point at which F is not defined."""
+
+    def check_domain(self, domain: Domain) -> None:
+        """Refuse a domain on which F makes no sense."""
+
+    # The methods below run compiled.
+
+    def dual_square(self, loss: Array) -> float:
+        """The squared dual norm."""
+        return dot(loss, loss)
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        """F at a point whose mirror is known."""
+        return self.value(point)
+
+    def divergence(self, end: Array, end_mirror: Array, start: Array, start_mirror: Array) -> float:
+        """The Bregman divergence between points whose mirrors are known."""
+        rise = self.potential(end, end_mirror) - self.potential(start, start_mirror)
+        return rise - dot_with_difference(start_mirror, end, start)
+
+    @seldom
+    def proximal(self, target: Array, stiffness: float, point: Array, mirror: Array) -> None:
+        """Solve `grad F(x) + stiffness * x = target`, by damped Newton steps from `point`."""
+        step, trial = np.empty(len(point)), np.empty(len(point))
+        for _ in range(200):
+            slope, curve = self.gradient(point), self.hessian(point)
+            for i in range(len(point)):
+                step[i] = trial[i] = target[i] - slope[i] - stiffness * point[i]
+                curve[i, i] += stiffness
+            factor(curve, len(point))
+            solve_factored(curve, step)
+            gain, level, length = dot(step, trial), self.value(point), 1.0
+            linear = stiffness * dot(step, point) - dot(step, target)
+            while length > 1e-30:
+                assign(trial, point)
+                add_scaled(trial, length, step)
+                rise = self.value(trial) - level + length * linear
+                rise += stiffness * length**2 * dot(step, step) / 2
+                if rise <= 1e-14 * (abs(level) + abs(linear)) - 1e-4 * length * gain:
+                    assign(point, trial)
+                    break
+                length /= 2
+            if not length * magnitude(step) > 1e-13 * magnitude(point):
+                break
+        for i in range(len(point)):
+            mirror[i] = target[i] - stiffness * point[i]
+
+
+class Quadratic(Regularizer):
+    """`|x|^2 / 2`, or `x' A x / 2` for a symmetric positive definite `matrix` A."""
+
+    def __init__(self, matrix: ArrayLike | None = None) -> None:
+        self.plain = matrix is None
+        self.matrix = constant(np.eye(1) if matrix is None else _checks.array("matrix", matrix, 2))
+        square = self.matrix.shape[0] == self.matrix.shape[1]
+        slack = 1e-12 * np.abs(self.matrix).max()
+        if not (square and np.abs(self.matrix - self.matrix.T).max() <= slack):
+            raise SettingsError("matrix must be square and symmetric")
+        try:
+            self.whitener = constant(np.linalg.inv(np.linalg.cholesky(self.matrix)))
+        except np.linalg.LinAlgError:
+            raise SettingsError("matrix must be positive definite") from None
+
+    def check_point(self, x: Array) -> None:
+        if not self.plain and len(x) != len(self.matrix):
+            raise SettingsError(f"the matrix has {len(self.matrix)} rows, for {len(x)} coordinates")
+
+    def check_domain(self, domain: Domain) -> None:
+        self.check_point(domain.center)
+
+    def value(self, x: Any) -> float:
+        point, result = np.asarray(x), 0.0
+        for i in range(len(point)):
+            result += point[i] * (point[i] if self.plain else self._image(point, i))
+        return result / 2
+
+    def _image(self, x: Array, row: int) -> float:
+        result = 0.0
+        for j in range(len(x)):
+            result += self.matrix[row, j] * x[j]
+        return result
+
+    def gradient(self, x: Any) -> Array:
+        point = np.asarray(x)
+        return 1.0 * point if self.plain else (self.matrix * point).sum(axis=1)
+
+    def hessian(self, x: Any) -> Array:
+        return np.eye(len(x)) if self.plain else self.matrix.copy()
+
+    def dual_square(self, loss: Array) -> float:
+        if self.plain:
+            return dot(loss, loss)
+        result = 0.0
+        for i in range(len(self.whitener)):
+            result += dot(self.whitener[i], loss) ** 2
+        return result
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        return dot(point, mirror) / 2
+
+    def divergence(self, end: Array, end_mirror: Array, start: Array, start_mirror: Array) -> float:
+        if self.plain:
+            return squared_distance(end, start) / 2
+        result = 0.0
+        for i in range(len(end)):
+            result += (end[i] - start[i]) * (end_mirror[i] - start_mirror[i])
+        return result / 2
+
+
+class Separable(Regularizer):
+    """A sum of one function of each coordinate, infinitely steep at 0 and undefined below it."""
+
+    def slope(self, x: Any) -> Any:
+        """The function's derivative."""
+        raise NotImplementedError
+
+    def curvature(self, x: Any) -> Any:
+        """Its second derivative."""
+        raise NotImplementedError
+
+    def inverse(self, slope: float) -> float:
+        """The point at which it has this derivative."""
+        raise NotImplementedError
+
+    def gradient(self, x: Any) -> Array:
+        return np.asarray(self.slope(1.0 * np.asarray(x)))
+
+    def hessian(self, x: Any) -> Array:
+        return np.diag(self.curvature(1.0 * np.asarray(x)))
+
+    def check_point(self, x: Array) -> None:
+        if x.min() < 0:
+            raise InputError(f"{self!r} is not defined at a point with a negative coordinate")
+
+    def check_domain(self, domain: Domain) -> None:
+        lower, upper = domain.bounding_box()
+        if not domain.bounded or lower.min() < -1e-12 * domain.diameter or upper.min() <= 0:
+            raise SettingsError(
+                f"{self!r} needs a bounded domain with positive points and no negative "
+                f"coordinates, such as a Simplex, and {domain!r} is not; try Quadratic()"
+            )
+
+    def dual_square(self, loss: Array) -> float:
+        return magnitude(loss) ** 2
+
+    @seldom
+    def proximal(self, target: Array, stiffness: float, point: Array, mirror: Array) -> None:
+        # In the mirror the equation is convex and rising, so Newton's method descends to the root.
+        for i in range(len(point)):
+            ceiling = max(1.0, (target[i] - self.slope(1.0)) / stiffness)
+            slope = min(self.slope(ceiling), target[i])
+            for _ in range(200):
+                point[i] = x = max(self.inverse(slope), 1e-150)
+                step = (slope + stiffness * x - target[i]) / (1.0 + stiffness / self.curvature(x))
+                if step <= 4e-16 * (1.0 + abs(slope)):
+                    break
+                slope -= step
+            mirror[i] = slope
+
+
+class Negentropy(Separable):
+    """`sum(x log x - x)`, which gives exponential weights. Its dual norm is the largest entry."""
+
+    def value(self, x: Any) -> float:
+        point, result = np.asarray(x), 0.0
+        for i in range(len(point)):
+            result += point[i] * (np.log(point[i]) - 1.0) if point[i] != 0 else 0.0
+        return result
+
+    def slope(self, x: Any) -> Any:
+        return np.log(x)
+
+    def curvature(self, x: Any) -> Any:
+        return 1.0 / x
+
+    def inverse(self, slope: float) -> float:
+        return math.exp(slope)
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        return dot(point, mirror) - total(point)
+
+    def divergence(self, end: Array, end_mirror: Array, start: Array, start_mirror: Array) -> float:
+        return dot_with_difference(end, end_mirror, start_mirror) + (total(start) - total(end))
+
+
+class Tsallis(Separable):
+    """`-2 sum(sqrt(x))`, the Tsallis entropy of order one half."""
+
+    def value(self, x: Any) -> float:
+        return -2.0 * float(np.sqrt(np.asarray(x)).sum())
+
+    def slope(self, x: Any) -> Any:
+        return -1.0 / np.sqrt(x)
+
+    def curvature(self, x: Any) -> Any:
+        return 0.5 / (x * np.sqrt(x))
+
+    def inverse(self, slope: float) -> float:
+        return 1.0 / (slope * slope)
+
+    def dual_square(self, loss: Array) -> float:
+        return 2.0 * magnitude(loss) ** 2
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        return 2.0 * dot(point, mirror)
+
+
+class LogBarrier(Separable):
+    """`-sum(log x)`, which keeps every weight well away from 0."""
+
+    def value(self, x: Any) -> float:
+        return -float(np.log(np.asarray(x)).sum())
+
+    def slope(self, x: Any) -> Any:
+        return -1.0 / x
+
+    def curvature(self, x: Any) -> Any:
+        return 1.0 / (x * x)
+
+    def inverse(self, slope: float) -> float:
+        return -1.0 / slope
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        result = 0.0
+        for i in range(len(mirror)):
+            result += math.log(-mirror[i])
+        return result
+
+
+class _SquaredNorm(Regularizer):
+    """`weight * |x|_p^2 / 2`."""
+
+    def __init__(self, p: float, weight: float) -> None:
+        self.p, self.weight = p, weight
+
+    def norm(self, x: Array) -> float:
+        """The p-norm, safe from overflow."""
+        size, result = _TINY, 0.0
+        for i in range(len(x)):
+            size = max(size, abs(x[i]))
+        for i in range(len(x)):
+            result += (abs(x[i]) / size) ** self.p
+        return float(size * result ** (1.0 / self.p))
+
+    def reflect(self, x: Array, mirror: Array) -> None:
+        """Write the gradient at `x`."""
+        size = max(self.norm(x), _TINY)
+        for i in range(len(x)):
+            mirror[i] = math.copysign(self.weight * size * (abs(x[i]) / size) ** (self.p - 1), x[i])
+
+    def value(self, x: Any) -> float:
+        return self.weight * self.norm(np.asarray(x)) ** 2 / 2
+
+    def gradient(self, x: Any) -> Array:
+        mirror = np.empty(len(x))
+        self.reflect(np.asarray(x), mirror)
+        return mirror
+
+    def hessian(self, x: Any) -> Array:
+        unit = np.asarray(x) / max(self.norm(np.asarray(x)), _TINY)
+        slope, result = self.gradient(unit), np.empty((len(x), len(x)))
+        for i in range(len(x)):
+            for j in range(len(x)):
+                result[i, j] = (2 - self.p) / self.weight * slope[i] * slope[j]
+            result[i, i] += self.weight * (self.p - 1) * np.abs(unit[i]) ** (self.p - 2)
+        return result
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        return dot(point, mirror) / 2
+
+
+class PNorm(_SquaredNorm):
+    """`|x|_p^2 / (2 (p - 1))` for `1 < p <= 2`: from nearly the entropy to the quadratic."""
+
+    def __init__(self, p: float) -> None:
+        if not 1 < _checks.number("p", p) <= 2:
+            raise SettingsError(f"p must be above 1 and at most 2, not {p!r}")
+        super().__init__(float(p), 1 / (p - 1))
+        self.conjugate = _SquaredNorm(p / (p - 1), float(p - 1))
+
+    def dual_square(self, loss: Array) -> float:
+        return self.conjugate.norm(loss) ** 2
+
+    def proximal(self, target: Array, stiffness: float, point: Array, mirror: Array) -> None:
+        # F has infinite curvature on the axes and its conjugate does not, so solve for the mirror.
+        self.conjugate.proximal(target / stiffness, 1.0 / stiffness, mirror, point)

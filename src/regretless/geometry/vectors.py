@@ -1,0 +1,158 @@
+"""Small loops over vectors, written so that they vectorise and allocate nothing."""
+
+import math
+
+from regretless._compile import bits_of, float_of, inline, reduction
+from regretless._parts import Array
+
+_MAGNITUDE = (1 << 63) - 1
+
+
+@reduction
+def dot(left: Array, right: Array) -> float:
+    """The inner product."""
+    result = 0.0
+    for i in range(len(left)):
+        result += left[i] * right[i]
+    return result
+
+
+@reduction
+def total(values: Array) -> float:
+    """The sum."""
+    result = 0.0
+    for i in range(len(values)):
+        result += values[i]
+    return result
+
+
+@reduction
+def squared_distance(left: Array, right: Array) -> float:
+    """The squared Euclidean distance."""
+    result = 0.0
+    for i in range(len(left)):
+        gap = left[i] - right[i]
+        result += gap * gap
+    return result
+
+
+@reduction
+def dot_with_difference(weights: Array, left: Array, right: Array) -> float:
+    """The inner product of `weights` with `left - right`."""
+    result = 0.0
+    for i in range(len(weights)):
+        result += weights[i] * (left[i] - right[i])
+    return result
+
+
+@inline
+def _ordered(bits: int) -> int:
+    """Maps a float's bits to an integer in the same order, and back. Integer minima vectorise."""
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+@inline
+def least(values: Array) -> float:
+    """The smallest entry."""
+    result = _MAGNITUDE
+    for i in range(len(values)):
+        result = min(result, _ordered(bits_of(values[i])))
+    return float_of(_ordered(result))
+
+
+@inline
+def greatest(values: Array) -> float:
+    """The largest entry."""
+    result = -_MAGNITUDE
+    for i in range(len(values)):
+        result = max(result, _ordered(bits_of(values[i])))
+    return float_of(_ordered(result))
+
+
+@inline
+def magnitude(values: Array) -> float:
+    """The largest absolute entry, or NaN if any entry is NaN."""
+    result = 0
+    for i in range(len(values)):
+        result = max(result, bits_of(values[i]) & _MAGNITUDE)
+    return float_of(result)
+
+
+@inline
+def first_least(values: Array) -> int:
+    """The position of the first smallest entry."""
+    best = 0
+    for i in range(len(values)):
+        if values[i] < values[best]:
+            best = i
+    return best
+
+
+@inline
+def fill(target: Array, value: float) -> None:
+    """Set every entry to `value`."""
+    for i in range(len(target)):
+        target[i] = value
+
+
+@inline
+def assign(target: Array, source: Array) -> None:
+    """Copy the first `len(target)` entries of `source`."""
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@inline
+def scale(target: Array, factor: float) -> None:
+    """Multiply in place."""
+    for i in range(len(target)):
+        target[i] *= factor
+
+
+@inline
+def shift(target: Array, amount: float) -> None:
+    """Add `amount` to every entry."""
+    for i in range(len(target)):
+        target[i] += amount
+
+
+@inline
+def add_scaled(target: Array, factor: float, source: Array) -> None:
+    """Add `factor * source` in place."""
+    for i in range(len(target)):
+        target[i] += factor * source[i]
+
+
+@inline
+def exp(power: float) -> float:
+    """The exponential to two units in the last place, in arithmetic that vectorises.
+
+    It is 0 below -708, and must not be given more than 709.
+    """
+    rounded = power * 1.4426950408889634 + 6755399441055744.0  # adding 1.5 * 2**52 rounds
+    twos = rounded - 6755399441055744.0
+    rest = power - twos * 0.6931471803691238 - twos * 1.9082149292705877e-10
+    result = _exp_near_zero(rest) * float_of((bits_of(rounded) + 1023) << 52)
+    return 0.0 if power < -708.0 else result
+
+
+@reduction
+def _exp_near_zero(x: float) -> float:
+    """Taylor's series to degree 12, grouped so that the terms are worked out in parallel."""
+    square = x * x
+    fourth = square * square
+    low = (1 / 2 + x * (1 / 6)) + square * (1 / 24 + x * (1 / 120))
+    middle = (1 / 720 + x * (1 / 5040)) + square * (1 / 40320 + x * (1 / 362880))
+    high = (1 / 3628800 + x * (1 / 39916800)) + square * (1 / 479001600)
+    return 1.0 + (x + square * (low + fourth * (middle + fourth * high)))
+
+
+@inline
+def softmin(scores: Array, weights: Array) -> float:
+    """Set `weights` proportional to `exp(-scores)`, and give `-log(sum(exp(-scores)))`."""
+    best = least(scores)
+    for i in range(len(scores)):
+        weights[i] = exp(best - scores[i])
+    mass = total(weights)
+    scale(weights, 1.0 / mass)
+    return best - math.log(mass)

@@ -1,0 +1,1 @@
+"""Learners: the ask/tell shell once, and one file an algorithm."""

@@ -1,0 +1,1 @@
+"""Learners that choose one of finitely many arms and see only its loss."""

@@ -1,0 +1,1 @@
+"""Learners that choose points of a convex set and see only their losses."""

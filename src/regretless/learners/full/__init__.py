@@ -1,0 +1,1 @@
+"""Learners that see the whole loss vector, or the gradient."""

@@ -1,0 +1,100 @@
+"""What all learners with full information share."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from regretless import _checks
+from regretless._compile import seldom
+from regretless._parts import Array
+from regretless.errors import FeedbackError
+from regretless.geometry.domains import Domain
+from regretless.geometry.regularizers import Regularizer
+from regretless.geometry.steps import TOLERANCE, solve_for, step_for
+from regretless.geometry.vectors import assign, dot_with_difference
+from regretless.learners.shell import Learner, Losses
+
+
+class GradientLearner(Learner):
+    """Plays a point, then sees the loss vector or the gradient there.
+
+    A subclass keeps `point` current and defines `learn(played, gradient)`. The draw is the point
+    that was played, which differs from `point` when feedback is late.
+    """
+
+    in_expectation = False
+
+    def __init__(
+        self,
+        domain: Domain,
+        *,
+        loss_range: tuple[float, float] | None = None,
+        maximize: bool = False,
+    ) -> None:
+        size = domain.dim
+        super().__init__(
+            domain,
+            draw_size=size,
+            feedback_size=size,
+            loss_range=loss_range,
+            seed=0,
+            maximize=maximize,
+        )
+        self.point = domain.center.copy()
+        self.audited = False  # whether to keep the accounts that `certificate` needs
+
+    def why_no_bound(self, losses: Losses) -> str | None:
+        self.audited = True
+        return super().why_no_bound(losses)
+
+    def _takes_one_number(self) -> bool:
+        return False
+
+    def _read(self, feedback: Any) -> Any:
+        return _checks.vector("feedback", feedback, len(self._buffer), self._names, FeedbackError)
+
+    def act(self, draw: Array) -> None:
+        assign(draw, self.point)
+
+    def locate(self, out: Array) -> None:
+        assign(out, self.point)
+
+
+class RegularizedLearner(GradientLearner):
+    """A learner that moves by regularized steps, and whose bound is penalty plus stability."""
+
+    def __init__(self, domain: Domain, regularizer: Regularizer, **options: Any) -> None:
+        self.step = solve_for(step_for(domain, regularizer), 0.0)
+        super().__init__(self.step.domain, **options)
+        self.regularizer, self.point = self.step.regularizer, self.step.point
+        self.start = self.point.copy()
+        self.totals = np.zeros(domain.dim)  # the sum of the losses
+        self.stability = 0.0
+
+    def tuned_rate(self, horizon: int, lipschitz: float) -> float:
+        """The constant rate that is best for losses of dual norm at most `lipschitz`."""
+        size = _checks.positive("lipschitz", lipschitz)
+        return math.sqrt(2 * self.step.spread() / horizon) / size
+
+    def add_stability(self, played: Array, gradient: Array, weight: float) -> None:
+        """Count what the step just taken gained, less the divergence that it cost."""
+        gain = dot_with_difference(gradient, played, self.point)
+        self.stability += gain - weight * self.step.moved()
+
+    def penalty(self, comparator: Array) -> float:
+        """The part of the bound that depends on the comparator."""
+        raise NotImplementedError
+
+    @seldom
+    def certificate(self, comparator: Array) -> float:
+        if self.step.error > TOLERANCE:
+            return math.nan
+        penalty = self.penalty(comparator)
+        if not penalty < math.inf:
+            # The regularizer is infinite there, so compare with a point just inside instead.
+            inside = np.empty(len(comparator))
+            for i in range(len(inside)):
+                inside[i] = comparator[i] + (self.start[i] - comparator[i]) / max(self.rounds, 1)
+            penalty = self.penalty(inside) + dot_with_difference(self.totals, inside, comparator)
+        return penalty + self.stability

@@ -1,0 +1,305 @@
+"""Ask and tell: tickets, names and validation, once for every learner.
+
+An algorithm supplies two methods that run compiled. `act` writes a *draw*: the action, followed by
+whatever must be remembered about how it was chosen. `learn` takes a draw back with its feedback.
+Live play, replay and simulation all call those two.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from regretless import _checks
+from regretless._checks import LARGEST
+from regretless._parts import Array, Part, bind, call, why_interpreted
+from regretless.errors import FeedbackError, SettingsError, TicketError
+from regretless.geometry.domains import Domain
+from regretless.geometry.random import Random
+from regretless.geometry.vectors import assign, greatest, least, scale
+
+MOST_OPEN = 1_000_000
+_MOST_OPEN_BYTES = 2**28
+
+
+class Ticket:
+    """One decision, waiting for its feedback.
+
+    Attributes
+    ----------
+    id : int
+        Counts up from 0. `tell` takes it in place of the ticket.
+    action
+        What to do: an arm, a point, or a dictionary where coordinates have names.
+    probability : float or None
+        The exact chance with which an arm was drawn. None where actions are not drawn from a list.
+    """
+
+    __slots__ = ("action", "draw", "id", "probability")
+    id: int
+    action: Any
+    probability: float | None
+    draw: bytes
+
+    def __repr__(self) -> str:
+        return f"Ticket(id={self.id}, action={self.action!r}, probability={self.probability!r})"
+
+
+class Losses(Protocol):
+    """What an environment knows about its losses. A size that it does not know is infinite."""
+
+    linear: bool
+    noisy: bool
+    adaptive: bool
+    delay: int
+
+    def lipschitz(self, domain: Domain) -> float:
+        """A bound on the length of every gradient."""
+
+    def smoothness(self, domain: Domain) -> float:
+        """A bound on the curvature."""
+
+
+class Learner(Part):
+    """The base of every learner.
+
+    At most `max_open` tickets wait for feedback: a million, or as many as fit in 256 MB if that is
+    fewer. Asking for one more drops the oldest. Assign to `max_open` to change the limit.
+    """
+
+    # Slots stay out of compiled code's sight, and are the quickest attributes that Python has.
+    __slots__ = (
+        *("_absorb", "_begin", "_buffer", "_high", "_low", "_names"),
+        *("_next_id", "_oldest", "_open", "_single", "_size", "max_open"),
+    )
+    _absorb: Callable[[bytes, Any], bool]
+    _begin: Callable[[], Any] | None
+
+    in_expectation: ClassVar[bool] = True  # whether the bound is on the mean regret only
+
+    def __init__(
+        self,
+        domain: Domain,
+        *,
+        draw_size: int,
+        feedback_size: int,
+        loss_range: tuple[float, float] | None = None,
+        seed: Any = None,
+        maximize: bool = False,
+    ) -> None:
+        if not isinstance(maximize, bool | np.bool_):
+            raise SettingsError(f"maximize must be True or False, not {maximize!r}")
+        self.domain = domain
+        self.random = Random(seed)
+        self.sign = -1.0 if maximize else 1.0
+        self.low, self.high = -LARGEST, LARGEST
+        if loss_range is not None:
+            self.low, self.high = _checks.interval("loss_range", loss_range)
+        self.draw, self.feedback = np.zeros(draw_size), np.zeros(feedback_size)
+        self.rounds = 0  # how many answers have been learned from
+        self._open: dict[int, bytes] = {}
+        self._next_id = self._oldest = 0
+        self.max_open = max(16, min(MOST_OPEN, _MOST_OPEN_BYTES // (8 * draw_size + 100)))
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """Copy into slots what every ask and tell reads."""
+        self._low, self._high, self._buffer = self.low, self.high, self.draw
+        self._names, self._size = self.domain.names, self.domain.dim
+        self._single, self._begin = self._takes_one_number(), None
+
+    @property
+    def maximize(self) -> bool:
+        """Whether feedback is a reward rather than a loss."""
+        return self.sign < 0
+
+    @property
+    def open_tickets(self) -> list[int]:
+        """The ids of the tickets that wait for feedback, oldest first."""
+        return list(self._open)
+
+    def ask(self) -> Ticket:
+        """Make the next decision."""
+        (self._begin or self._connect())()
+        return self._issue(self._present(self._buffer), None)
+
+    def tell(self, ticket: Ticket | int, feedback: Any) -> None:
+        """Learn from a ticket's feedback, however late and in any order.
+
+        Feedback that is refused changes nothing, and the ticket can still be answered.
+        """
+        if type(ticket) is Ticket and self._open.get(key := ticket.id) is ticket.draw:
+            draw = ticket.draw
+        else:
+            key, draw = self._find(ticket)
+        if self._begin is None:
+            self._connect()
+        if not (self._single and type(feedback) is float and self._low <= feedback <= self._high):
+            feedback = self._read(feedback)
+        if not self._absorb(draw, feedback):
+            raise self._refusal(feedback)
+        del self._open[key]
+
+    def drop(self, ticket: Ticket | int) -> None:
+        """Give up on a ticket. Nothing is learned from it."""
+        key, draw = self._find(ticket)
+        call(self._forget_draw, draw)
+        del self._open[key]
+
+    def why_no_bound(self, losses: Losses) -> str | None:
+        """Prepare `certificate` for a run against `losses`, or say why it would not hold."""
+        if type(self).certificate is Learner.certificate:
+            return f"no regret bound is known for {type(self).__name__}"
+        if self.rounds or self._open:
+            return "the learner had played before the run began"
+        if self.in_expectation and losses.adaptive:
+            return "the bound assumes losses that do not react to the learner"
+        if self.in_expectation and losses.delay:
+            return "the bound assumes feedback without delay"
+        return None
+
+    def _present(self, draw: Array) -> Any:
+        """A draw's action, as the user sees it."""
+        return self._present_point(draw)
+
+    def _present_point(self, draw: Array) -> Any:
+        if self._names is None:
+            return draw[: self._size].copy()
+        return dict(zip(self._names, draw.tolist(), strict=False))
+
+    def _issue(self, action: Any, probability: float | None) -> Ticket:
+        ticket = Ticket()
+        ticket.id = key = self._next_id
+        ticket.action, ticket.probability = action, probability
+        ticket.draw = self._open[key] = self._buffer.tobytes()
+        self._next_id = key + 1
+        while len(self._open) > self.max_open:
+            if self._oldest in self._open:
+                self.drop(self._oldest)
+            self._oldest += 1
+        return ticket
+
+    def _find(self, ticket: Any) -> tuple[int, bytes]:
+        key = ticket.id if isinstance(ticket, Ticket) else ticket
+        if not isinstance(key, int | np.integer) or isinstance(key, bool):
+            raise TicketError(f"expected a ticket or its id, not {ticket!r}")
+        draw = self._open.get(int(key))
+        if draw is None and not 0 <= key < self._next_id:
+            raise TicketError(f"ticket {key} is unknown: this learner never issued it")
+        if draw is None:
+            limit = f" (at most {self.max_open:,} stay open)" if key < self._oldest else ""
+            raise TicketError(f"ticket {key} was already answered or dropped{limit}")
+        if isinstance(ticket, Ticket) and ticket.draw != draw:
+            raise TicketError(f"ticket {key} was issued by another learner")
+        return int(key), draw
+
+    def _read(self, feedback: Any) -> Any:
+        """Feedback as a float within range, or as an array of the right length."""
+        if not self._single:
+            return _checks.vector("feedback", feedback, len(self.feedback), None, FeedbackError)
+        if isinstance(feedback, float) or (isinstance(feedback, int) and abs(feedback) < 2**63):
+            value = float(feedback)
+        else:
+            value = float(_checks.vector("feedback", feedback, 1, None, FeedbackError)[0])
+        if not self._low <= value <= self._high:
+            raise self._refusal(value)
+        return value
+
+    def _refusal(self, feedback: Any) -> FeedbackError:
+        values = np.atleast_1d(feedback)
+        place = int(np.argmin((values >= self.low) & (values <= self.high)))
+        where = f" at position {place}" if len(values) > 1 else ""
+        return FeedbackError(f"feedback {values[place]:g}{where} {self.complaint(values[place])}")
+
+    def complaint(self, value: float) -> str:
+        """Why a value is not acceptable as feedback."""
+        if not math.isfinite(value):
+            return "is not finite"
+        if self.high == LARGEST:
+            return f"is larger than the limit of {LARGEST:g}"
+        return f"is outside the declared range [{self.low:g}, {self.high:g}]"
+
+    def _connect(self) -> Callable[[], Any]:
+        """Bind the compiled calls. If either must be interpreted, both are."""
+        for _ in range(2):
+            begin = bind(self.begin)
+            if self._single:
+                self._absorb = bind(self._absorb_number, b"", 0.0)
+            else:
+                self._absorb = bind(self._absorb_vector, b"", self.feedback)
+            if self._record is not None or why_interpreted(self) is None:
+                break
+        self._begin = begin
+        return begin
+
+    def _takes_one_number(self) -> bool:
+        return len(self.feedback) == 1
+
+    def _unlinked(self) -> None:
+        super()._unlinked()
+        self._begin = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: getattr(self, name) for name in ("_next_id", "_oldest", "max_open")}
+        return {**super().__getstate__(), **kept, "_open": dict(self._open)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._prepare()
+
+    # The methods below run compiled.
+
+    def act(self, draw: Array) -> None:
+        """Choose an action, and write it into `draw` with all that `learn` will need."""
+        raise NotImplementedError
+
+    def learn(self, draw: Array, feedback: Array) -> None:
+        """Update from a draw and its feedback, which is a loss and must be left unchanged."""
+        raise NotImplementedError
+
+    def forget(self, draw: Array) -> None:
+        """Note that a draw will never be answered."""
+
+    def locate(self, out: Array) -> None:
+        """Write the point of the domain about which the next action will be drawn."""
+        raise NotImplementedError
+
+    def certificate(self, comparator: Array) -> float:
+        """A bound on the regret so far against `comparator`, or NaN if there is none."""
+        return math.nan
+
+    def accepts(self, feedback: Array) -> bool:
+        """Whether every entry is a number within range."""
+        return least(feedback) >= self.low and greatest(feedback) <= self.high
+
+    def take(self, draw: Array, feedback: Array) -> None:
+        """Learn, and count the round."""
+        self.learn(draw, feedback)
+        self.rounds += 1
+
+    def begin(self) -> Any:
+        """Act, for `ask`."""
+        self.act(self.draw)
+
+    def _absorb_number(self, draw: Any, feedback: float) -> bool:
+        self.feedback[0] = self.sign * feedback
+        return self._absorb_feedback(draw)
+
+    def _absorb_vector(self, draw: Any, feedback: Array) -> bool:
+        if not self.accepts(feedback):
+            return False
+        assign(self.feedback, feedback)
+        scale(self.feedback, self.sign)
+        return self._absorb_feedback(draw)
+
+    def _absorb_feedback(self, draw: Any) -> bool:
+        for i in range(len(draw)):
+            self.draw[i] = draw[i]
+        self.take(self.draw, self.feedback)
+        return True
+
+    def _forget_draw(self, draw: Any) -> None:
+        self.forget(draw)

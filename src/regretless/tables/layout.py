@@ -1,0 +1,143 @@
+"""Finds the table within the first lines of a text file: its separator, header and first row.
+
+DuckDB's own sniffer takes padded titles for headers and splits decimal commas, so it is told.
+"""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from regretless.errors import TableError
+from regretless.tables.cells import decimal_mark, is_number, is_word
+
+MOST_COLUMNS = 50_000
+_WHOLE_LINE = "\x1f"  # a separator that never occurs, for a table of one column
+
+Row = tuple[int, list[str]]  # the number of lines up to its end, and its cells
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a text file."""
+
+    separator: str
+    decimal: str
+    skipped: int  # lines before the first row
+    names: list[str]
+
+
+def _split(lines: list[str], separator: str) -> list[Row]:
+    """The rows that are not blank."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error:
+        return []
+    return [row for row in rows if any(row[1])]
+
+
+def _usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The commonest width among rows that hold a number, and the share of them that have it."""
+    widths = [len(cells) for _, cells in rows if any(map(is_number, cells))]
+    widths = widths or [len(cells) for _, cells in rows] or [1]
+    times, width = max((times, width) for width, times in Counter(widths).items())
+    return width, times / len(widths)
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that splits most rows alike and leaves most numbers whole. Commas lose ties."""
+    lines = lines[:40] + lines[40:][-40:]
+    filled = [line.strip().strip('"') for line in lines if line.strip()]
+    words = sum(map(is_word, filled))
+    alone = words < len(filled) / 2 and not any(map(is_word, filled[words:]))
+    if alone and (words or not any("," in line for line in filled)):
+        titled = filled[words - 1] if words else ""
+        if not re.search(r"[,;\t|]", titled):
+            return _WHOLE_LINE
+    scores = {_WHOLE_LINE: (0.0, 0.0)}
+    for separator in "\t;|, ":
+        rows = _split(lines, separator)
+        width, share = _usual_width(rows)
+        regular = [cells for _, cells in rows if len(cells) == width]
+        if width > 1 and len(regular) >= len(rows) / 4:
+            numeric = any(map(is_number, regular[-1])) or any(
+                map(is_number, regular[len(regular) // 2])
+            )
+            scores[separator] = float(numeric) + (separator != " ") * 0.5 * numeric, round(share, 1)
+    return max(scores, key=scores.__getitem__)
+
+
+def _header(rows: list[Row], width: int, header: bool | None) -> tuple[int, bool]:
+    """The index of the table's first row, and whether that row holds the names."""
+    later = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == width][-20:]
+    numeric = [
+        column
+        for column in range(width)
+        if sum(is_number(row[column]) - is_word(row[column]) for row in later) > 0
+    ] or list(range(width))
+    for index, (line, cells) in enumerate(rows):
+        if len(cells) == width - 1 and 0 not in numeric and all(map(is_word, cells)) and width > 2:
+            return index, True
+        entries = [cells[column] if column < len(cells) else "" for column in numeric]
+        words, numbers = sum(map(is_word, entries)), sum(map(is_number, entries))
+        complete = all(entries[1:]) and (entries[0] or (numeric[0] == 0 and len(entries) > 1))
+        if numbers and not words and len(cells) == width and (complete or not is_word(cells[0])):
+            return index, header if header is not None else _names_by_number(
+                cells, rows[index + 1 :]
+            )
+        if (
+            not complete
+            or (len(cells) == 1 < width)
+            or cells[0].startswith("#") > (len(cells) == width)
+        ):
+            continue
+        following = rows[index + 1] if index + 1 < len(rows) else (0, [])
+        next_entries = [following[1][column] for column in numeric if column < len(following[1])]
+        titled = len(next_entries) == len(numeric) and all(map(is_word, next_entries))
+        if titled and (len(numeric) == 1 or following[0] > line + 1 or len(cells) != width):
+            continue
+        if header is None and numbers > words and index == 0 and len(numeric) == width:
+            raise TableError(
+                f"line {line} mixes words and numbers, so it may be the header or a row; "
+                "say which with --header or --no-header"
+            )
+        return index, header is not False
+    raise TableError("no row holds a complete header or a row of numbers")
+
+
+def _names_by_number(cells: list[str], rest: list[Row]) -> bool:
+    """Whether a first row that is all numbers is plainly a header, as pandas writes one."""
+    below = [row for _, row in rest[:50]]
+    if len(below) > 1 and not re.search(r"\d", cells[0]):
+        return all(re.search(r"\d", row[0]) for row in below) and not any(
+            not row[0] or (not cells[0] and not re.fullmatch(r"[-\d/: T]+", row[0]))
+            for row in below
+        )
+    counted = len(cells) > 1 and cells == [str(i) for i in range(len(cells))]
+    return counted and all(any(re.search("[.,]", cell) for cell in row) for row in below)
+
+
+def find_layout(
+    lines: list[str], separator: str | None, decimal: str | None, header: bool | None
+) -> Layout:
+    """Work out whatever was not given."""
+    separator = separator or _separator(lines)
+    rows = _split(lines, separator)
+    if not rows:
+        raise TableError("the file holds no table")
+    width, _ = _usual_width(rows[:200])
+    if width > MOST_COLUMNS:
+        raise TableError(f"there are {width:,} columns, and the limit is {MOST_COLUMNS:,}")
+    first, named = _header(rows[:200], width, header)
+    body = rows[first + named :]
+    if not body:
+        raise TableError("the table has a header but no rows")
+    names = rows[first][1] if named else [f"column{i + 1}" for i in range(width)]
+    if len(names) == width - 1 and any(cells[-1] for _, cells in body if len(cells) == width):
+        if not is_word(body[0][1][0]):
+            raise TableError(f"the header has {len(names)} names, but rows have {width} cells")
+        names = ["", *names]  # R leaves out the name of its column of labels
+    mark = decimal or decimal_mark((cell for _, cells in body for cell in cells), separator)
+    skipped = rows[first + named - 1][0] if first + named else 0
+    return Layout(separator, mark, skipped, names + [""] * (width - len(names)))
