@@ -66,7 +66,7 @@ def array_kind(array: np.ndarray) -> Kind:
     return types.Array(numba.from_dtype(array.dtype), array.ndim, "C")
 
 
-def sequence_kind(member: PartKind) -> Kind:
+def sequence_kind(member: Kind) -> Kind:
     """The type of a list of parts."""
     return types.Array(member, 1, "C")
 

@@ -12,6 +12,7 @@ import copy
 import dis
 import functools
 import inspect
+import itertools
 import reprlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -108,7 +109,8 @@ def _kind(value: object) -> Kind | None:
         if value._record is not None:
             return value._record.kind
         kinds = ((name, _kind(field)) for name, field in sorted(vars(value).items()))
-        return _part_kind(type(value), tuple(pair for pair in kinds if pair[1] is not None))
+        owner: Any = type(value)
+        return _part_kind(owner, tuple(pair for pair in kinds if pair[1] is not None))
     if isinstance(value, np.ndarray):
         usable = value.flags.c_contiguous and value.ndim and value.dtype.char in "dlLqQ?"
         return _array_kind(value.dtype, value.ndim) if usable else None
@@ -160,7 +162,7 @@ def _draws_globally(function: FunctionType) -> bool:
     steps = [(step.opname, step.argval) for step in dis.get_instructions(function)]
     return function.__name__ != "__init__" and any(
         operation == "LOAD_GLOBAL" and "random" in (name, following)
-        for (operation, name), (_, following) in zip(steps, steps[1:], strict=False)
+        for (operation, name), (_, following) in itertools.pairwise(steps)
     )
 
 

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from regretless import _checks
 from regretless._compile import inline
-from regretless._parts import Array
 from regretless.environments.base import LinearEnvironment
 from regretless.environments.path import Jumps, Path
 from regretless.errors import SettingsError
@@ -89,7 +88,7 @@ class Bernoulli(Linear):
 
 
 class Drifting(Bernoulli):
-    """`k` Bernoulli arms whose means swing about 1/2 by `drift`, so that each takes a turn ahead."""
+    """`k` Bernoulli arms whose means swing about 1/2 by `drift`, each ahead in turn."""
 
     def __init__(self, k: int, period: float = 1000, drift: float = 0.3) -> None:
         number = _checks.count("k", k, most=_checks.MOST_ACTIONS)

@@ -37,7 +37,7 @@ def checkpoints(rounds: int, number: int) -> NDArray[np.int64]:
 
 def checked_learner(learner: Any) -> Learner:
     """Refuse what is not a learner, or lacks a method that it needs."""
-    needs = {
+    needs: dict[Any, tuple[str, ...]] = {
         ArmLearner: ("weigh", "update"),
         GradientLearner: ("learn",),
         ValueLearner: ("act", "learn", "locate"),

@@ -57,7 +57,7 @@ def best_fixed_point(
         )
     length, stalled = 0.1 * size / (np.linalg.norm(slope) + 1e-300), 0
     for _ in range(1000):
-        rest = slope @ (x - domain.linear_minimizer(slope)) if domain.bounded else math.inf
+        rest = float(slope @ (x - domain.linear_minimizer(slope))) if domain.bounded else math.inf
         stalled = 0 if sums.value < least or sums.height - rest > floor else stalled + 1
         if sums.value <= least:
             best, least = x, sums.value

@@ -81,7 +81,7 @@ def available_cores() -> int:
 @contextlib.contextmanager
 def _progress(watches: Sequence[_Watch]) -> Iterator[Callable[[], None]]:
     """Give a function to call now and then. On a terminal, it draws a bar after half a second."""
-    began, bars = time.perf_counter(), []
+    began, bars = time.perf_counter(), list[Any]()
 
     def report() -> None:
         if not bars and time.perf_counter() - began > 0.5 and sys.stderr and sys.stderr.isatty():

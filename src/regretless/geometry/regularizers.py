@@ -155,7 +155,8 @@ class Quadratic(Regularizer):
 
     def gradient(self, x: Any) -> Array:
         point = np.asarray(x)
-        return 1.0 * point if self.plain else (self.matrix * point).sum(axis=1)
+        slope: Array = 1.0 * point if self.plain else (self.matrix * point).sum(axis=1)
+        return slope
 
     def hessian(self, x: Any) -> Array:
         return np.eye(len(x)) if self.plain else self.matrix.copy()

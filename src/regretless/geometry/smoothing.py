@@ -66,4 +66,4 @@ def one_point_gradients(
     center, reach = _checks.array("x", x, 1), _checks.positive("radius", radius)
     directions = sample_sphere(len(center), samples, seed=seed)
     values = np.array([function(point) for point in center + reach * directions], float)
-    return len(center) / reach * values[:, None] * directions
+    return np.asarray(len(center) / reach * values[:, None] * directions)

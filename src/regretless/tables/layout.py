@@ -68,35 +68,37 @@ def _separator(lines: list[str]) -> str:
     return max(scores, key=scores.__getitem__)
 
 
+def _numeric_columns(rows: list[Row], width: int) -> list[int]:
+    later = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == width][-20:]
+    votes = [sum(is_number(row[i]) - is_word(row[i]) for row in later) for i in range(width)]
+    return [i for i in range(width) if votes[i] > 0] or list(range(width))
+
+
 def _header(rows: list[Row], width: int, header: bool | None) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row holds the names."""
-    later = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == width][-20:]
-    numeric = [
-        column
-        for column in range(width)
-        if sum(is_number(row[column]) - is_word(row[column]) for row in later) > 0
-    ] or list(range(width))
+    numeric = _numeric_columns(rows, width)
+
+    def entries(cells: list[str]) -> list[str]:
+        return [cells[column] if column < len(cells) else "" for column in numeric]
+
     for index, (line, cells) in enumerate(rows):
-        if len(cells) == width - 1 and 0 not in numeric and all(map(is_word, cells)) and width > 2:
-            return index, True
-        entries = [cells[column] if column < len(cells) else "" for column in numeric]
-        words, numbers = sum(map(is_word, entries)), sum(map(is_number, entries))
-        complete = all(entries[1:]) and (entries[0] or (numeric[0] == 0 and len(entries) > 1))
+        own = entries(cells)
+        words, numbers = sum(map(is_word, own)), sum(map(is_number, own))
+        next_line, following = rows[index + 1] if index + 1 < len(rows) else (0, [])
+        unnamed_index = numeric[0] == 0 and len(own) > 1
+        complete = all(own[1:]) and (bool(own[0]) or unnamed_index)
         if numbers and not words and len(cells) == width and (complete or not is_word(cells[0])):
-            return index, header if header is not None else _names_by_number(
-                cells, rows[index + 1 :]
-            )
-        if (
-            not complete
-            or (len(cells) == 1 < width)
-            or cells[0].startswith("#") > (len(cells) == width)
-        ):
+            by_number = header is None and _names_by_number(cells, rows[index + 1 :])
+            return index, bool(header or by_number)
+        one_short = len(cells) == width - 1 and all(map(is_word, cells))
+        if one_short and len(following) == width and all(map(is_number, entries(following))):
+            return index, True
+        if not complete or len(cells) == 1 < width:
             continue
-        following = rows[index + 1] if index + 1 < len(rows) else (0, [])
-        next_entries = [following[1][column] for column in numeric if column < len(following[1])]
-        titled = len(next_entries) == len(numeric) and all(map(is_word, next_entries))
-        if titled and (len(numeric) == 1 or following[0] > line + 1 or len(cells) != width):
-            continue
+        apart = next_line > line + 1 or len(cells) != width or cells[0].startswith("#")
+        sentence = len(numeric) == 1 and " " in "".join(cells)
+        if (apart or sentence) and all(is_word(cell) for cell in entries(following)):
+            continue  # a title, with the header still to come
         if header is None and numbers > words and index == 0 and len(numeric) == width:
             raise TableError(
                 f"line {line} mixes words and numbers, so it may be the header or a row; "
@@ -107,15 +109,18 @@ def _header(rows: list[Row], width: int, header: bool | None) -> tuple[int, bool
 
 
 def _names_by_number(cells: list[str], rest: list[Row]) -> bool:
-    """Whether a first row that is all numbers is plainly a header, as pandas writes one."""
+    """Whether a first row of numbers is plainly a header: 0, 1, 2, or a word above dates."""
     below = [row for _, row in rest[:50]]
-    if len(below) > 1 and not re.search(r"\d", cells[0]):
-        return all(re.search(r"\d", row[0]) for row in below) and not any(
-            not row[0] or (not cells[0] and not re.fullmatch(r"[-\d/: T]+", row[0]))
-            for row in below
-        )
-    counted = len(cells) > 1 and cells == [str(i) for i in range(len(cells))]
+    if len(below) > 1 and is_word(cells[0]) and not re.search(r"\d", cells[0]):
+        return all(re.search(r"\d", row[0]) for row in below)
+    names = cells[not cells[0] :]
+    counted = len(names) > 1 and names == [str(i) for i in range(len(names))]
     return counted and all(any(re.search("[.,]", cell) for cell in row) for row in below)
+
+
+def _is_units(cells: list[str]) -> bool:
+    """Whether the row under the header gives units, such as `(ms)`, `[kW]` or `-`."""
+    return all(re.fullmatch(r"-*|[(\[]\D*[)\]]", cell) for cell in cells)
 
 
 def find_layout(
@@ -130,7 +135,8 @@ def find_layout(
     if width > MOST_COLUMNS:
         raise TableError(f"there are {width:,} columns, and the limit is {MOST_COLUMNS:,}")
     first, named = _header(rows[:200], width, header)
-    body = rows[first + named :]
+    start = first + named + (named and any(_is_units(cells) for _, cells in rows[first + 1 :][:1]))
+    body = rows[start:]
     if not body:
         raise TableError("the table has a header but no rows")
     names = rows[first][1] if named else [f"column{i + 1}" for i in range(width)]
@@ -139,5 +145,5 @@ def find_layout(
             raise TableError(f"the header has {len(names)} names, but rows have {width} cells")
         names = ["", *names]  # R leaves out the name of its column of labels
     mark = decimal or decimal_mark((cell for _, cells in body for cell in cells), separator)
-    skipped = rows[first + named - 1][0] if first + named else 0
+    skipped = rows[start - 1][0] if start else 0
     return Layout(separator, mark, skipped, names + [""] * (width - len(names)))

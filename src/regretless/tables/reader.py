@@ -87,9 +87,9 @@ def _workbook_as_text(path: Path, name: str | None, target: Path) -> Path:
         whole = isinstance(cell, float) and cell.is_integer()
         return int(cell) if whole else cell.isoformat() if isinstance(cell, datetime.date) else cell
 
-    with target.open("w", newline="", encoding="utf-8") as stream:
+    with target.open("w", newline="", encoding="utf-8") as copy:
         rows = sheets[fitting[0]].to_python(skip_empty_area=False)
-        csv.writer(stream).writerows([text(cell) for cell in row] for row in rows)
+        csv.writer(copy).writerows([text(cell) for cell in row] for row in rows)
     return target
 
 
@@ -132,7 +132,8 @@ def _from_text(name: str, path: Path, folder: Any, *options: Any) -> Sheet:
         escape='"', delim={quoted(layout.separator)}, null_padding=true, columns={{{columns}}},
         max_line_size=16000000)"""
     cells = ", ".join(f"c{i}" for i in range(width))
-    numbers = f"SELECT {expression('cell', layout.decimal)} FROM (SELECT unnest([{cells}]) AS cell FROM {source})"
+    number = expression("cell", layout.decimal)
+    numbers = f"SELECT {number} FROM (SELECT unnest([{cells}]) AS cell FROM {source})"
     query = _querier(folder, layout.skipped)
     values = query(numbers)[0].reshape(-1, width)
     for row in np.flatnonzero(~np.ma.getmaskarray(values)[:, -1])[:1]:
@@ -189,7 +190,9 @@ def _querier(folder: Any, skipped: int) -> Callable[[str], list[Any]]:
             return list(connection.execute(sql).fetchnumpy().values())
         except duckdb.Error as error:
             place = re.search(r"on Line: (\d+)", str(error))
-            where = f"line {int(place[1]) + skipped} has too many cells, or an unclosed quote"
-            raise TableError(where if place else str(error).splitlines()[0]) from None
+            if place is None:
+                raise TableError(str(error).splitlines()[0]) from None
+            line = int(place[1]) + skipped
+            raise TableError(f"line {line} has too many cells, or an unclosed quote") from None
 
     return query

@@ -1,4 +1,4 @@
-"""A table that has been read: which columns hold numbers, and what is wrong with those that don't."""
+"""A table that has been read: which columns hold numbers, and what is wrong with the rest."""
 
 import datetime
 import re
@@ -94,7 +94,7 @@ class Sheet:
             if self._values[last, 0] != WORD:
                 return
             text = self._text(0, last)
-            remark = self._blank[last, 1:].all() and re.search(r"[^\W\d]{3}", text)
+            remark = self._blank[last, 1:].all() and re.search(r"[^\W\d]{3}|^\W{3}", text)
             if not (remark or _SUMMARIES.fullmatch(text)):
                 return
             self.notes.append(f"The last row, {text!r}, was left out as a footer.")

@@ -96,7 +96,7 @@ class ArmLearner(Learner):
             available = [arm for arm, free in dict(available).items() if free]
         listed = list(available)
         if listed and isinstance(listed[0], bool | np.bool_):
-            mask = 1.0 * (_checks.vector("available", listed, self.k, None) != 0)
+            mask = (_checks.vector("available", listed, self.k, None) != 0).astype(float)
         else:
             mask = np.zeros(self.k)
             mask[self._positions(listed)] = 1.0

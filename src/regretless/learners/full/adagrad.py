@@ -44,7 +44,8 @@ class AdaGrad(GradientLearner):
             for i in range(len(point)):
                 point[i] -= feedback[i] / weights[i] if weights[i] > 0.0 else 0.0
             self.domain.project_in_place(point)
-        elif (floor := 1e-8 * greatest(weights)) > 0.0:
+        elif greatest(weights) > 0.0:
+            floor = 1e-8 * greatest(weights)
             for i in range(len(point)):
                 self.matrix[i, i] = weights[i] = max(weights[i], floor)
             multiply(self.matrix, point, self.pull)

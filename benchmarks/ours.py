@@ -1,0 +1,76 @@
+"""regretless on the peers' workloads, through its public interface with default settings."""
+
+import functools
+
+import regretless as rg
+from benchmarks.harness import HORIZON, SEEDS, case, fresh_process
+from benchmarks.peers import convex, live, replay, simulation
+from regretless.environments import Bernoulli, Bowl
+
+US = "regretless"
+
+
+def arm_step(learner):
+    def step():
+        ticket = learner.ask()
+        learner.tell(ticket, live.outcome(ticket.action))
+
+    return step
+
+
+def simulated(learner, environment, workers):
+    def run():
+        options = {"rounds": HORIZON, "seeds": SEEDS, "workers": workers}
+        return rg.simulate(learner, environment, **options).regret.mean()
+
+    return run, SEEDS * HORIZON
+
+
+def replayed(learner, dim):
+    losses = replay.loss_matrix(dim)
+    return lambda: rg.replay(learner, losses).total_loss, len(losses)
+
+
+def spherical(points):
+    radius, rate = convex.TUNING[points]
+    return rg.FKM(rg.Ball(convex.D), rate=rate, radius=radius, seed=0)
+
+
+case(live.W1, US, live.ARMS)(lambda k: arm_step(rg.Exp3(k, horizon=10**8, seed=0)))
+
+for name, workers in (US, None), (f"{US}, one core", 1):
+    play = functools.partial(simulated, workers=workers)
+    case(simulation.W2E, name, simulation.SIM_ARMS, "ns")(
+        lambda k, play=play: play(
+            rg.Exp3(k, horizon=HORIZON, seed=0), Bernoulli(simulation.mean_losses(k))
+        )
+    )
+    case(convex.W5S, name, (1,), "ns")(
+        lambda points, play=play: play(spherical(points), Bowl(convex.CENTRE))
+    )
+
+case(replay.W3, US, replay.DIMS)(lambda d: replayed(rg.Hedge(d, rate=replay.RATE), d))
+for workload, domain in (replay.W4B, rg.Ball), (replay.W4S, rg.Simplex):
+    case(workload, US, replay.DIMS)(
+        lambda d, domain=domain: replayed(rg.GradientDescent(domain(d), rate=replay.RATE), d)
+    )
+case(replay.W4P, US, replay.PROJECTION_DIMS)(
+    lambda d: replay.projection_run(rg.Simplex(d).project, d)
+)
+
+
+@case(convex.W5L, US, (1,))
+def _(points):
+    learner = spherical(points)
+
+    def one_point():
+        ticket = learner.ask()
+        learner.tell(ticket, convex.quadratic(ticket.action))
+
+    return one_point
+
+
+FIRST = "import regretless as rg; b = rg.Exp3(10); b.tell(b.ask(), 1.0)"
+case("W7 first decision", US, ["warm", "cold"], "ms")(
+    lambda start: fresh_process(FIRST, start == "cold")
+)

@@ -1,0 +1,1 @@
+"""Other packages and hand-written loops, on the same workloads as ours."""

@@ -1,0 +1,88 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+from regretless.cli import main
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=30,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data, which is not part of the project."""
+    if not DATA.is_dir():
+        pytest.skip("the real data is not beside the checkout")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def reference(data):
+    """Looks up the first computed value of a metric for a file."""
+    entries = json.loads((data / "reference.json").read_text())
+
+    def find(file, metric):
+        matching = [entry for entry in entries[file] if entry["metric"] == metric]
+        return min(matching, key=lambda entry: entry["kind"] != "computed")
+
+    return find
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+class Command:
+    """Runs the command in this process."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def run(self, arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code or 0, self.capsys.readouterr()
+
+    def __call__(self, *arguments):
+        code, printed = self.run(arguments)
+        assert code == 0, printed.err
+        return printed.out
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def refused(self, *arguments):
+        code, printed = self.run(arguments)
+        assert (code, printed.out) == (2, "")
+        assert printed.err.count("\n") == 1
+        return printed.err
+
+
+@pytest.fixture
+def command(capsys):
+    return Command(capsys)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Saves text or bytes as a file."""
+
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
