@@ -61,11 +61,6 @@ class _Frozen(types.Array):
     """A vector of floats that Python passes as `bytes`."""
 
 
-def array_kind(array: np.ndarray) -> Kind:
-    """The type of a C-ordered array."""
-    return types.Array(numba.from_dtype(array.dtype), array.ndim, "C")
-
-
 def sequence_kind(member: Kind) -> Kind:
     """The type of a list of parts."""
     return types.Array(member, 1, "C")
@@ -80,7 +75,9 @@ def argument_kind(value: object) -> Kind:
     """The type of an argument that Python passes to a compiled method."""
     if isinstance(value, bytes):
         return _Frozen(FLOAT, 1, "C", name="frozen")
-    return array_kind(value) if isinstance(value, np.ndarray) else numba.typeof(value)
+    if isinstance(value, np.ndarray):
+        return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
+    return numba.typeof(value)
 
 
 @register_model(PartKind)
@@ -253,6 +250,7 @@ def _dispatcher(function: Any, **options: Any) -> Any:
 _outer = functools.cache(_dispatcher)
 
 
+@functools.cache
 def entry_point(method: Any, kinds: tuple[Kind, ...], nogil: bool) -> Callable[..., Any]:
     """Compile a method for Python to call. The result checks no types: validate first."""
     return cast(Callable[..., Any], _outer(method, nogil=nogil).compile(kinds))

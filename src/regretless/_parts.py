@@ -14,6 +14,7 @@ import functools
 import inspect
 import itertools
 import reprlib
+import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType, MethodType
@@ -23,15 +24,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless import _compile
-from regretless._compile import FLAG, FLOAT, INTEGER, Kind, PartKind
+from regretless._compile import Kind, PartKind
 
 Array = NDArray[np.float64]
 Answer = TypeVar("Answer")
 Member = TypeVar("Member", bound="Part")
 
-_SCALARS: dict[Kind, Any] = {FLOAT: np.float64, INTEGER: np.int64, FLAG: np.bool_}
+_FORMATS = {float: struct.Struct("d"), int: struct.Struct("q"), bool: struct.Struct("?")}
 _LINKING = threading.RLock()
-_UNCOMPILABLE: dict[PartKind, str] = {}
 _SHORT = reprlib.Repr()
 _SHORT.maxother = 200
 
@@ -65,14 +65,14 @@ class Part:
 
     def __getstate__(self) -> dict[str, Any]:
         state = fields(self)
-        constants = [name for name, value in state.items() if _is_constant(value)]
+        constants = tuple([name for name, value in state.items() if _is_constant(value)])
         return {**state, "_arguments": self._arguments, "_constants": constants}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name in state.pop("_constants"):
             state[name].flags.writeable = False
-        for name, value in state.items():
-            setattr(self, name, value)
+        self._arguments = state.pop("_arguments")
+        vars(self).update(state)
 
     def _unlinked(self) -> None:
         """Forget every compiled call; the record has gone."""
@@ -89,7 +89,8 @@ def _brief(value: object) -> str:
 
 def fields(part: Part) -> dict[str, Any]:
     """The present value of each of a part's attributes."""
-    return {name: getattr(part, name) for name in vars(part)}
+    linked = () if part._record is None else part._record.layout.numbers
+    return vars(part) | {name: getattr(part, name) for name in linked}
 
 
 def constant(values: Any) -> Array:
@@ -103,46 +104,70 @@ def _is_constant(value: object) -> bool:
     return isinstance(value, np.ndarray) and not value.flags.writeable
 
 
-def _kind(value: object) -> Kind | None:
-    """How compiled code sees a value, if it can."""
-    if isinstance(value, Part):
-        if value._record is not None:
-            return value._record.kind
-        kinds = ((name, _kind(field)) for name, field in sorted(vars(value).items()))
-        owner: Any = type(value)
-        return _part_kind(owner, tuple(pair for pair in kinds if pair[1] is not None))
-    if isinstance(value, np.ndarray):
+def _describe(value: Any) -> tuple[Any, Any]:
+    """A quickly hashed stand-in for how compiled code sees a value, and what it would point at.
+
+    The stand-in is None if compiled code cannot see the value.
+    """
+    plain = type(value)
+    if plain is float or plain is bool:
+        return plain, None
+    if plain is np.ndarray:
         usable = value.flags.c_contiguous and value.ndim and value.dtype.char in "dlLqQ?"
-        return _array_kind(value.dtype, value.ndim) if usable else None
-    if isinstance(value, bool | np.bool_):
-        return FLAG
-    if isinstance(value, float):
-        return FLOAT
-    if isinstance(value, int | np.integer):
-        return INTEGER if abs(int(value)) < 2**63 else None
-    if isinstance(value, Copies):
-        return _compile.sequence_kind(_kind(value.template))
-    if isinstance(value, list) and value and isinstance(value[0], Part):
-        first, *others = map(_kind, value)
-        return _compile.sequence_kind(first) if all(kind == first for kind in others) else None
+        return (value.dtype.char, value.ndim) if usable else None, value
+    if isinstance(value, Part):
+        return _link(value).layout, value._record
+    if isinstance(value, np.generic):
+        return _describe(value.item())
+    if plain is int:
+        return int if abs(value) < 2**63 else None, None
+    if plain is Copies:
+        return ("list", _link(value.template).layout), value.addresses()
+    if plain is list and value and isinstance(value[0], Part):
+        layouts = {_link(member).layout for member in value}
+        addresses = np.array([_link(member).address for member in value])
+        return ("list", *layouts) if len(layouts) == 1 else None, addresses
     function = getattr(value, "py_func", value)
     if isinstance(function, FunctionType) and not _draws_globally(function):
-        return _function_kind(function, _captured(function))
-    return None
+        return ("function", _function_kind(function, _captured(function))), None
+    return None, None
 
 
-@functools.cache
-def _part_kind(owner: type, kinds: tuple[tuple[str, Kind], ...]) -> PartKind:
-    kind = PartKind(owner, dict(kinds))
-    methods = [m for c in owner.__mro__ if not _compile.is_ours(c) for m in vars(c).values()]
-    if any(isinstance(method, FunctionType) and _draws_globally(method) for method in methods):
-        _UNCOMPILABLE[kind] = f"{owner.__name__} uses a global random generator"
-    return kind
+def _kind(shape: Any) -> Kind:
+    """The Numba type for a stand-in."""
+    if isinstance(shape, _Layout):
+        return shape.kind
+    if not isinstance(shape, tuple):
+        return _compile.argument_kind(shape())
+    if shape[0] == "list":
+        return _compile.sequence_kind(shape[1].kind)
+    if shape[0] == "function":
+        return shape[1]
+    return _compile.argument_kind(np.empty((0,) * shape[1], shape[0]))
 
 
-@functools.cache
-def _array_kind(dtype: np.dtype[Any], dimensions: int) -> Kind:
-    return _compile.array_kind(np.empty((0,) * dimensions, dtype))
+class _Layout:
+    """Where the fields lie, for every part of one class with fields of the same types."""
+
+    def __init__(self, owner: type, shapes: tuple[tuple[str, Any], ...]) -> None:
+        self.shapes = dict(shapes)
+        self.kind = PartKind(owner, {name: _kind(shape) for name, shape in sorted(shapes)})
+        self.starts = self.kind.starts
+        self.numbers = {
+            name: (_FORMATS[shape], 8 * self.starts[name])
+            for name, shape in shapes
+            if shape in _FORMATS
+        }
+        self.failure: str | None = None  # why Numba could not compile it
+        methods = [m for c in owner.__mro__ if not _compile.is_ours(c) for m in vars(c).values()]
+        if any(isinstance(method, FunctionType) and _draws_globally(method) for method in methods):
+            self.failure = f"{owner.__name__} uses a global random generator"
+        for name in self.shapes:
+            if not isinstance(vars(owner).get(name), _Field):
+                setattr(owner, name, _Field(name, getattr(owner, name, None)))
+
+
+_layout: Callable[..., _Layout] = functools.cache(_Layout)
 
 
 @functools.lru_cache(maxsize=256)
@@ -175,8 +200,9 @@ class _Field:
     def __get__(self, part: Part | None, owner: type) -> Any:
         if part is None:
             return self.default
-        if part._record is not None and self.name in part._record.cells:
-            return part._record.cells[self.name].item()
+        if part._record is not None and self.name in part._record.layout.numbers:
+            form, offset = part._record.layout.numbers[self.name]
+            return form.unpack_from(part._record.words, offset)[0]
         if self.name in part.__dict__:
             return part.__dict__[self.name]
         if self.default is None:
@@ -185,10 +211,10 @@ class _Field:
 
     def __set__(self, part: Part, value: object) -> None:
         record = part._record
-        if record is not None and self.name in record.kind.kinds:
-            held, given = record.kind.kinds[self.name], _kind(value)
-            if given == held or (held, given) == (FLOAT, INTEGER):
-                record.write(self.name, value)
+        if record is not None and self.name in record.layout.shapes:
+            held, (given, target) = record.layout.shapes[self.name], _describe(value)
+            if given == held or (held, given) == (float, int):
+                record.write(self.name, value, target)
             else:
                 _unlink(part)
         part.__dict__[self.name] = value
@@ -204,37 +230,34 @@ class _Record:
     """The words that compiled code sees in place of one part."""
 
     def __init__(self, part: Part) -> None:
-        self.kind = cast(PartKind, _kind(part))
-        self.words = np.zeros(self.kind.words + 1, np.int64)
-        self.cells: dict[str, NDArray[Any]] = {}
+        described = [(name, value, *_describe(value)) for name, value in vars(part).items()]
+        visible = [entry for entry in described if entry[2] is not None]
+        self.layout = _layout(type(part), tuple([(entry[0], entry[2]) for entry in visible]))
+        self.words: Any = np.zeros(self.layout.kind.words + 1, np.int64)
+        self.address = _address(self.words)
         self.targets: dict[str, Any] = {}  # what each address points at
-        self.members: dict[str, Any] = {}  # the records behind each list of parts
-        for name, kind in self.kind.kinds.items():
-            if kind in _SCALARS:
-                self.cells[name] = self.words[self.kind.starts[name] :].view(_SCALARS[kind])[:1]
-            self.write(name, vars(part)[name])
-            if not isinstance(vars(type(part)).get(name), _Field):
-                setattr(type(part), name, _Field(name, getattr(type(part), name, None)))
+        self.members: dict[str, list[_Record]] = {}  # the records behind each list of parts
+        for name, value, _, target in visible:
+            self.write(name, value, target)
 
-    def write(self, name: str, value: Any) -> None:
-        start = self.kind.starts[name]
-        if name in self.cells:
-            self.cells[name][0] = value
-        elif isinstance(value, Part):
-            self.targets[name] = record = _link(value)
-            self.words[start] = _address(record.words)
-        elif not callable(value):
+    def write(self, name: str, value: Any, target: Any) -> None:
+        if name in self.layout.numbers:
+            form, offset = self.layout.numbers[name]
+            form.pack_into(self.words, offset, value)
+        elif target is not None:
+            self.targets[name], start = target, self.layout.starts[name]
+            if isinstance(target, _Record):
+                self.words[start] = target.address
+            else:
+                self.words[start] = _address(target)
+                for axis, length in enumerate(target.shape, start + 1):
+                    self.words[axis] = length
             if isinstance(value, list):
                 self.members[name] = [_link(member) for member in value]
-                value = np.array([_address(record.words) for record in self.members[name]])
-            elif isinstance(value, Copies):
-                value = value.addresses()
-            self.targets[name] = value
-            self.words[start : start + 1 + value.ndim] = _address(value), *value.shape
 
 
 def _address(array: NDArray[Any]) -> int:
-    return int(array.__array_interface__["data"][0])
+    return array.ctypes.data
 
 
 def _link(part: Part) -> _Record:
@@ -260,8 +283,8 @@ def walk(part: Part) -> Iterator[Part]:
 
 def why_interpreted(part: Part) -> str | None:
     """What stopped Numba from compiling a part, if anything has so far."""
-    reasons = (_UNCOMPILABLE.get(cast(PartKind, _kind(inner))) for inner in walk(part))
-    return next(filter(None, reasons), None)
+    with _LINKING:
+        return next(filter(None, (_link(inner).layout.failure for inner in walk(part))), None)
 
 
 def bind(
@@ -274,7 +297,8 @@ def bind(
     bound = cast(MethodType, method)
     part = cast(Part, bound.__self__)
     with _LINKING:
-        kind = cast(PartKind, _kind(part))
+        record = _link(part)
+        kind = record.layout.kind
         if kind.ours or why_interpreted(part) is None:
             kinds = (kind, *map(_compile.argument_kind, examples))
             try:
@@ -282,14 +306,13 @@ def bind(
             except Exception as error:
                 if kind.ours:
                     raise
-                _UNCOMPILABLE[kind] = str(error)
-                for inner in walk(part):
-                    _unlink(inner)
+                record.layout.failure = str(error)
             else:
-                record = _link(part)
-                address = _Address(_address(record.words))
+                address = _Address(record.address)
                 address.record = record
                 return MethodType(entry, address)
+        for inner in walk(part):
+            _unlink(inner)
     if not any(isinstance(example, bytes) for example in examples):
         return method
     return lambda *given: method(*(np.frombuffer(g) if isinstance(g, bytes) else g for g in given))
@@ -329,40 +352,37 @@ class Copies(Sequence[Member], Generic[Member]):
 
     def addresses(self) -> NDArray[np.int64]:
         """Lay the copies out in memory, and give the address of each."""
-        pieces: list[NDArray[Any]] = []
+        pieces: list[bytes] = []
         links: list[tuple[int, int]] = []  # a word that holds an address, and its target
-        size = 0
+        starts, size = self._starts, 0
+        starts.clear()
 
-        def place(piece: NDArray[Any] | _Record) -> int:
+        def place(piece: Any) -> int:
             nonlocal size
-            array = piece.words if isinstance(piece, _Record) else piece
-            if id(array) not in self._starts:
-                self._starts[id(array)] = start = size
-                size += (array.nbytes + 7) // 8
-                pieces.append(array)
-                for name, target in piece.targets.items() if isinstance(piece, _Record) else ():
-                    record = cast(_Record, piece)
-                    if isinstance(target, _Record) or target.flags.writeable:
-                        links.append((start + record.kind.starts[name], (first := place(target))))
-                        members = enumerate(record.members.get(name, ()))
-                        links.extend([(first + index, place(inner)) for index, inner in members])
-            return self._starts[id(array)]
+            array = piece.words if type(piece) is _Record else piece
+            if id(array) not in starts:
+                starts[id(array)] = start = size
+                pieces.append(array.tobytes() + bytes(-array.nbytes % 8))
+                size += len(pieces[-1]) // 8
+                for name, target in piece.targets.items() if array is not piece else ():
+                    if type(target) is _Record or target.flags.writeable:
+                        first = place(target)
+                        links.append((start + piece.layout.starts[name], first))
+                        for index, member in enumerate(piece.members.get(name, ())):
+                            links.append((first + index, place(member)))
+            return starts[id(array)]
 
         place(_link(self.template))
-        self._block = np.empty((self.number, size + 16), np.int64)  # padded apart, for threads
-        first = self._block[0].view(np.uint8)
-        for piece in pieces:
-            start = 8 * self._starts[id(piece)]
-            first[start : start + piece.nbytes] = piece.reshape(-1).view(np.uint8)
-        self._block[1:] = self._block[0]
-        rows = _address(self._block) + self._block.strides[0] * np.arange(self.number)
+        self._block = np.empty((self.number, size), np.int64)
+        self._block[:] = np.frombuffer(b"".join(pieces), np.int64)
+        rows = _address(self._block) + 8 * size * np.arange(self.number)
         holders, targets = np.array(links, np.int64).reshape(-1, 2).T
         self._block[:, holders] = rows[:, None] + 8 * targets
         return rows
 
     def gather(self, choose: Callable[[Member], Array]) -> Array:
         """One writable array of floats from every copy, stacked."""
-        if self._block is None:
+        if self._objects or self._block is None:
             return np.stack([choose(member) for member in self])
         array = choose(self.template)
         start = self._starts[id(array)]
@@ -372,10 +392,19 @@ class Copies(Sequence[Member], Generic[Member]):
 
 def duplicate(part: Member) -> Member:
     """A deep copy that shares constants, functions and settings with the original."""
-    shared: dict[int, Any] = {}
-    for inner in walk(part):
-        shared[id(inner._arguments)] = inner._arguments
-        for value in vars(inner).values():
-            if _is_constant(value) or isinstance(value, tuple):
-                shared[id(value)] = value
-    return copy.deepcopy(part, shared)
+    copies: dict[int, Any] = {}
+
+    def copied(value: Any) -> Any:
+        if isinstance(value, float | int | tuple | None) or _is_constant(value):
+            return value
+        if id(value) not in copies:
+            if isinstance(value, Part):
+                copies[id(value)] = twin = Part.__new__(type(value))
+                twin.__setstate__({k: copied(v) for k, v in value.__getstate__().items()})
+            elif type(value) is np.ndarray:
+                copies[id(value)] = value.copy()
+            else:
+                return copy.deepcopy(value, copies)
+        return copies[id(value)]
+
+    return cast(Member, copied(part))

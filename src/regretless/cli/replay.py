@@ -79,5 +79,5 @@ def replay(
     )
     facts = {"rounds": len(losses), "columns": names, "best": names[best]}
     if ranged:
-        facts |= {"loss_range": span, "loss_range_from_table": not loss_range}  # type: ignore[dict-item]
+        facts |= {"loss_range": span, "loss_range_from_table": not loss_range}
     print_results(results, facts, notes, json)

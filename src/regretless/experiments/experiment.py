@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def checked_learner(learner: Any) -> Learner:
             for method in methods:
                 if getattr(type(learner), method) is getattr(base, method):
                     raise SettingsError(f"{type(learner).__name__} must define {method}")
-            return learner
+            return cast(Learner, learner)
     raise SettingsError(f"expected a learner, such as Hedge(3), not {learner!r}")
 
 

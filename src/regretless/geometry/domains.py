@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from regretless import _checks
 from regretless._checks import LARGEST, Names
-from regretless._compile import reduction, seldom
+from regretless._compile import bits_of, float_of, reduction, seldom
 from regretless._parts import Array, Part, call, constant
 from regretless.errors import InputError, SettingsError
 from regretless.geometry import vectors
@@ -243,7 +243,7 @@ class Simplex(Domain):
     def project_in_place(self, x: Array) -> None:
         # Michelot's method: raise a level until the mass above it is 1. It needs no sorting.
         vectors.shift(x, -vectors.greatest(x))
-        level, counted = max(-1.0, (vectors.total(x) - 1.0) / len(x)), len(x) + 1.0
+        level, counted = max(-1.0, (vectors.total(x) - 1.0) / len(x)), len(x) + 1
         while True:
             mass, count = _above(x, level)
             if count >= counted:
@@ -270,13 +270,13 @@ class Simplex(Domain):
 
 
 @reduction
-def _above(values: Array, level: float) -> tuple[float, float]:
+def _above(values: Array, level: float) -> tuple[float, int]:
     """The sum and the number of the values above `level`."""
-    mass = count = 0.0
+    mass, count = 0.0, 0
     for i in range(len(values)):
-        value = values[i]
-        mass += value if value > level else 0.0
-        count += 1.0 if value > level else 0.0
+        above = values[i] > level
+        mass += float_of(bits_of(values[i]) & -int(above))  # a mask, where a branch would be slow
+        count += above
     return mass, count
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from regretless import _checks
 from regretless._checks import LARGEST
-from regretless._parts import Array, Part, bind, call, why_interpreted
+from regretless._parts import Array, Part, bind, call
 from regretless.errors import FeedbackError, SettingsError, TicketError
 from regretless.geometry.domains import Domain
 from regretless.geometry.random import Random
@@ -224,15 +224,12 @@ class Learner(Part):
 
     def _connect(self) -> Callable[[], Any]:
         """Bind the compiled calls. If either must be interpreted, both are."""
-        for _ in range(2):
-            begin = bind(self.begin)
-            if self._single:
-                self._absorb = bind(self._absorb_number, b"", 0.0)
-            else:
-                self._absorb = bind(self._absorb_vector, b"", self.feedback)
-            if self._record is not None or why_interpreted(self) is None:
-                break
-        self._begin = begin
+        bind(self.begin)
+        if self._single:
+            self._absorb = bind(self._absorb_number, b"", 0.0)
+        else:
+            self._absorb = bind(self._absorb_vector, b"", self.feedback)
+        self._begin = begin = bind(self.begin)
         return begin
 
     def _takes_one_number(self) -> bool:
@@ -243,10 +240,12 @@ class Learner(Part):
         self._begin = None
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: getattr(self, name) for name in ("_next_id", "_oldest", "max_open")}
-        return {**super().__getstate__(), **kept, "_open": dict(self._open)}
+        kept = self._next_id, self._oldest, self.max_open
+        return {**super().__getstate__(), "_desk": (*kept, tuple(self._open.items()))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self._next_id, self._oldest, self.max_open, waiting = state.pop("_desk")
+        self._open = dict(waiting)
         super().__setstate__(state)
         self._prepare()
 

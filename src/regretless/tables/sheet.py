@@ -77,7 +77,7 @@ class Sheet:
             if _newest_first([self._text(self._label, row) for row in sample]):
                 self._rows, self.reversed = self._rows[::-1], True
                 self.notes.append(
-                    "The dates run backwards, so the rows were taken from the bottom."
+                    "The dates run backwards, so rows were taken from the bottom."
                 )
 
     def __len__(self) -> int:
@@ -143,7 +143,7 @@ class Sheet:
         return [self.names[i] for i in chosen]
 
     def numbers(self, names: Sequence[str] | None = None, *, gaps: bool = False) -> Array:
-        """The named columns, or those that `choose` finds, read-only. With `gaps`, NaN marks one."""
+        """The named columns, or else those of `choose`, read-only. With `gaps`, NaN marks one."""
         places = {name: i for i, name in enumerate(self.names)}
         unique = len(places) == len(self.names)
         wanted = self.choose() if names is None else names

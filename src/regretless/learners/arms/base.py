@@ -95,6 +95,7 @@ class ArmLearner(Learner):
         if _checks.is_labelled(available):
             available = [arm for arm, free in dict(available).items() if free]
         listed = list(available)
+        mask: Array
         if listed and isinstance(listed[0], bool | np.bool_):
             mask = (_checks.vector("available", listed, self.k, None) != 0).astype(float)
         else:
