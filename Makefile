@@ -2,12 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo claims test lint clean
 
 demo: .venv/installed
 	mkdir -p build
 	$(BIN)/python examples/make_tables.py build
-	$(BIN)/regretless replay build/latencies.csv
+	$(BIN)/regretless replay build/latencies.csv --report build/report.html
+
+claims: .venv/installed
+	$(BIN)/python examples/claims.py docs
 
 test: .venv/installed-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile

@@ -33,7 +33,7 @@ def replayed(learner, dim):
 
 def spherical(points):
     radius, rate = convex.TUNING[points]
-    return rg.FKM(rg.Ball(convex.D), rate=rate, radius=radius, seed=0)
+    return (rg.FKM, rg.TwoPoint)[points - 1](rg.Ball(convex.D), rate=rate, radius=radius, seed=0)
 
 
 case(live.W1, US, live.ARMS)(lambda k: arm_step(rg.Exp3(k, horizon=10**8, seed=0)))
@@ -45,7 +45,10 @@ for name, workers in (US, None), (f"{US}, one core", 1):
             rg.Exp3(k, horizon=HORIZON, seed=0), Bernoulli(simulation.mean_losses(k))
         )
     )
-    case(convex.W5S, name, (1,), "ns")(
+    case(simulation.W2T, name, simulation.SIM_ARMS, "ns")(
+        lambda k, play=play: play(rg.TsallisINF(k, seed=0), Bernoulli(simulation.mean_losses(k)))
+    )
+    case(convex.W5S, name, (1, 2), "ns")(
         lambda points, play=play: play(spherical(points), Bowl(convex.CENTRE))
     )
 
@@ -59,7 +62,7 @@ case(replay.W4P, US, replay.PROJECTION_DIMS)(
 )
 
 
-@case(convex.W5L, US, (1,))
+@case(convex.W5L, US, (1, 2))
 def _(points):
     learner = spherical(points)
 
@@ -67,7 +70,13 @@ def _(points):
         ticket = learner.ask()
         learner.tell(ticket, convex.quadratic(ticket.action))
 
-    return one_point
+    def two_points():
+        ticket = learner.ask()
+        learner.tell(
+            ticket, [convex.quadratic(ticket.action[0]), convex.quadratic(ticket.action[1])]
+        )
+
+    return one_point if points == 1 else two_points
 
 
 FIRST = "import regretless as rg; b = rg.Exp3(10); b.tell(b.ask(), 1.0)"

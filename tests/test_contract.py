@@ -21,9 +21,12 @@ MAKERS = {
     "GradientDescent": lambda **o: rg.GradientDescent(rg.Simplex(K), **o),
     "Hedge": lambda **o: rg.Hedge(K, **o),
     "MirrorDescent": lambda **o: rg.MirrorDescent(rg.Simplex(K), rg.Negentropy(), **o),
+    "TsallisINF": lambda **o: rg.TsallisINF(K, seed=1, **o),
+    "TwoPoint": lambda **o: rg.TwoPoint(rg.Simplex(K), seed=1, **o),
+    "UCB": lambda **o: rg.UCB(K, **o),
 }
 ANY_SCALE = {"FKM", "AdaGrad"}
-ANY_UNITS = {"FTRL", "FollowTheLeader", "GradientDescent", "Hedge", "MirrorDescent"}
+ANY_UNITS = {"TwoPoint", "FTRL", "FollowTheLeader", "GradientDescent", "Hedge", "MirrorDescent"}
 LOSSES = np.random.default_rng(0).random((120, K)) * [1.0, 0.6, 0.9]
 
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from regretless.errors import SolverError as SolverError
     from regretless.errors import TableError as TableError
     from regretless.errors import TicketError as TicketError
+    from regretless.experiments.checks import check as check
+    from regretless.experiments.comparison import Comparison as Comparison
+    from regretless.experiments.flow import mirror_flow as mirror_flow
     from regretless.experiments.result import Result as Result
     from regretless.experiments.run import replay as replay
     from regretless.experiments.run import simulate as simulate
@@ -38,8 +41,11 @@ if TYPE_CHECKING:
     from regretless.learners.arms.base import ArmLearner as ArmLearner
     from regretless.learners.arms.base import importance_weighted as importance_weighted
     from regretless.learners.arms.exp3 import Exp3 as Exp3
+    from regretless.learners.arms.tsallis import TsallisINF as TsallisINF
+    from regretless.learners.arms.ucb import UCB as UCB
     from regretless.learners.continuous.base import ValueLearner as ValueLearner
     from regretless.learners.continuous.fkm import FKM as FKM
+    from regretless.learners.continuous.two_point import TwoPoint as TwoPoint
     from regretless.learners.full.adagrad import AdaGrad as AdaGrad
     from regretless.learners.full.base import GradientLearner as GradientLearner
     from regretless.learners.full.ftrl import FTRL as FTRL
@@ -64,6 +70,9 @@ _MODULES = {
         "TableError",
         "TicketError",
     ],
+    "experiments.checks": ["check"],
+    "experiments.comparison": ["Comparison"],
+    "experiments.flow": ["mirror_flow"],
     "experiments.result": ["Result"],
     "experiments.run": ["replay", "simulate"],
     "geometry.domains": ["Ball", "Box", "Domain", "Reals", "Simplex"],
@@ -80,8 +89,11 @@ _MODULES = {
     "geometry.steps": ["regularized_step"],
     "learners.arms.base": ["ArmLearner", "importance_weighted"],
     "learners.arms.exp3": ["Exp3"],
+    "learners.arms.tsallis": ["TsallisINF"],
+    "learners.arms.ucb": ["UCB"],
     "learners.continuous.base": ["ValueLearner"],
     "learners.continuous.fkm": ["FKM"],
+    "learners.continuous.two_point": ["TwoPoint"],
     "learners.full.adagrad": ["AdaGrad"],
     "learners.full.base": ["GradientLearner"],
     "learners.full.ftrl": ["FTRL", "Hedge"],

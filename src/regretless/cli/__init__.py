@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import regretless
-from regretless.cli import replay
+from regretless.cli import replay, simulate
 from regretless.errors import RegretlessError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (replay.replay,):
+for _command in (replay.replay, simulate.simulate):
     app.command()(_command)
 
 
@@ -37,5 +37,6 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        print(f"Error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        print(f"Error: {cause}", file=sys.stderr)
         sys.exit(2)

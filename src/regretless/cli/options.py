@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from regretless.errors import InputError
+
 if TYPE_CHECKING:
     from regretless.tables import Sheet
 
@@ -29,3 +31,12 @@ def listed(values: list[str] | None, sheet: "Sheet | None" = None) -> list[str]:
     """Values from a repeated option, each split at commas unless it is a column's whole name."""
     groups = ([v] if sheet is not None and sheet.has(v) else v.split(",") for v in values or ())
     return [name.strip() for group in groups for name in group if name.strip()]
+
+
+def check_targets(*targets: Path | None, sources: list[str | Path | None]) -> None:
+    """Refuse, before any work, to write into a missing folder or over an input."""
+    for target in filter(None, targets):
+        if not target.parent.is_dir() or target.is_dir():
+            raise InputError(f"{target} cannot be written: it must be a file in an existing folder")
+        if any(target.resolve() == Path(source).resolve() for source in filter(None, sources)):
+            raise InputError(f"{target} is also an input, and would be overwritten")

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from regretless._text import shown
+
 if TYPE_CHECKING:
     from regretless.tables import Sheet
 
@@ -22,15 +24,6 @@ def plain(value: Any) -> Any:
 def print_json(content: dict[str, Any]) -> None:
     """Print one object."""
     print(json.dumps(plain(content)))
-
-
-def shown(value: Any) -> str:
-    """A figure or a name as text, with no character that a terminal would act on."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "none"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1e6 <= abs(value) < 1e12 else f"{value:,.6g}"
-    return "".join(c if c.isprintable() else " " for c in str(value))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -30,13 +30,16 @@ def replay(
     decimal: shared.Decimal = None,
     header: shared.Header = None,
     sheet: shared.SheetName = None,
+    report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
     """Play learners through a table of losses: a row a round, a column an option."""
+    from regretless._text import shown
     from regretless.cli import catalog
-    from regretless.cli.printing import column_notes, shown
+    from regretless.cli.printing import column_notes
     from regretless.cli.results import print_results
 
+    shared.check_targets(report, sources=[file])
     kinds = [catalog.find("learner", name, rg.Learner) for name in shared.listed(learner) or _USUAL]
     table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
     names = table.choose(shared.listed(columns, table), shared.listed(ignore, table))
@@ -71,7 +74,7 @@ def replay(
     if maximize:
         notes.append("The table holds rewards, so each loss is minus the reward.")
 
-    results = {name: rg.replay(one, losses, seeds=seeds) for name, one in learners.items()}
+    results = rg.replay(learners, losses, seeds=seeds)
     totals = losses.sum(axis=0)
     best = int(totals.argmax() if maximize else totals.argmin())
     notes.append(
@@ -80,4 +83,6 @@ def replay(
     facts = {"rounds": len(losses), "columns": names, "best": names[best]}
     if ranged:
         facts |= {"loss_range": span, "loss_range_from_table": not loss_range}
+    if report:
+        results.report(report, notes)
     print_results(results, facts, notes, json)

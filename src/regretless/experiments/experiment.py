@@ -151,10 +151,21 @@ class Experiment:
             return judges.LinearJudge(self.domain, self.learner.sign)
         return judges.BowlJudge(self.domain) if type(self.environment) is Bowl else None
 
+    def first_game(self, marks: NDArray[np.int64]) -> games.Game:
+        """The game that is played at once. It leaves for later what may never be asked for."""
+        judge = self.exact_judge()
+        costly = isinstance(self.environment, Table) and isinstance(self.learner, GradientLearner)
+        return self.game(judge or judges.Judge(self.domain), marks, certify=bool(judge) > costly)
+
     def game(
-        self, judge: judges.Judge | None, marks: NDArray[np.int64], *, survey: bool = False
+        self,
+        judge: judges.Judge,
+        marks: NDArray[np.int64],
+        *,
+        certify: bool = True,
+        survey: bool = False,
     ) -> games.Game:
-        """A game that has yet to start. Without a judge, it certifies nothing."""
+        """A game that has yet to start. A survey leaves the learner out where it can."""
         kind: type[games.Game] = games.ValueGame
         if survey and not self.environment.adaptive:
             kind = games.Survey
@@ -163,9 +174,8 @@ class Experiment:
         elif isinstance(self.learner, GradientLearner):
             kind = games.GradientGame
         keys = branch(self.key, -1), self.learner.random.key if self.seeds else -1
-        certified = judge is not None and self.why_no_bound is None and not survey
-        referee = judge or judges.Judge(self.domain)
-        return kind(self.learner, self.environment, referee, marks, keys, certified)
+        certified = certify and self.why_no_bound is None and not survey
+        return kind(self.learner, self.environment, judge, marks, keys, certified)
 
     def environment_key(self, seed: int) -> int:
         """The stream that the environment has in one seed's run."""

@@ -56,6 +56,7 @@ class Game(Part):
         if self.learner_key >= 0:
             self.learner.random.switch_to(branch(self.learner_key, seed))
         self.judge.start(seed)
+        self.learner.audit(self.certified)
 
     def play(self, budget: int) -> int:
         """Play up to `budget` rounds, and give how many of them are left over."""

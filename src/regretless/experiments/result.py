@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -16,13 +16,14 @@ from regretless.errors import InputError
 from regretless.experiments import judges
 from regretless.experiments.experiment import Experiment
 from regretless.experiments.games import BEST, BOUND, OVERSTEPPED, PAID, Game
+from regretless.experiments.presentation import Presentable
 from regretless.experiments.solver import best_fixed_point
 from regretless.experiments.workers import Records, play_all
 from regretless.geometry.domains import Simplex
 from regretless.learners.arms.base import ArmLearner
 
 
-class Result:
+class Result(Presentable):
     """The outcome of `replay` or `simulate`.
 
     With `seeds=`, each figure is an array with one entry a seed. Losses and regret are counted
@@ -102,6 +103,11 @@ class Result:
         return None
 
     @property
+    def loss_curve(self) -> Array:
+        """The total loss at each checkpoint."""
+        return np.asarray(self._shaped(self._records.curves[:, PAID]))
+
+    @property
     def regret_curve(self) -> Array:
         """The regret at each checkpoint.
 
@@ -156,7 +162,7 @@ class Result:
         points, dim = getattr(learner, "points", 1), learner.domain.dim
         width = 1 if isinstance(learner, ArmLearner) else points * dim
         experiment.check_size("keeping every action", experiment.runs * self.rounds * width)
-        game = experiment.game(experiment.exact_judge(), self.checkpoints[-1:])
+        game = experiment.first_game(self.checkpoints[-1:])
         game.actions = np.empty((self.rounds, width))
         actions = self._play(game, experiment.runs).actions
         if isinstance(learner, ArmLearner):
@@ -170,7 +176,7 @@ class Result:
         experiment = self._experiment
         number = min(_checks.count("samples", samples), 1 + 10**7 // experiment.domain.dim)
         marks = np.unique(np.linspace(0, self.rounds, number + 1)[1:].clip(1).astype(np.int64))
-        game = experiment.game(experiment.exact_judge(), marks)
+        game = experiment.first_game(marks)
         game.trail = np.zeros((len(marks), experiment.domain.dim))
         return marks, self._play(game, 1).trails[0]
 
@@ -184,14 +190,19 @@ class Result:
         """Whether the run was compiled. `check` says why a part of your own is not."""
         return why_interpreted(self._game) is None
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
+        """The loss, regret and bound in a line, as means over the seeds."""
         bound = "no bound" if self.bound is None else f"bound {np.mean(self.bound):.6g}"
-        over = f", mean of {self.seeds} seeds" if self.seeds else ""
         expected = " in expectation" if self.in_expectation and self.bound is not None else ""
-        return (
-            f"<{self.learner}: {self.rounds:,} rounds{over}, loss {np.mean(self.total_loss):.6g}, "
-            f"regret {np.mean(self.regret):.6g}, {bound}{expected}>"
-        )
+        loss, regret = np.mean(self.total_loss), np.mean(self.regret)
+        return f"loss {loss:.6g}, regret {regret:.6g}, {bound}{expected}"
+
+    def __repr__(self) -> str:
+        over = f", mean of {self.seeds} seeds" if self.seeds else ""
+        return f"<{self.learner}: {self.rounds:,} rounds{over}, {self.summary()}>"
+
+    def _by_name(self) -> Mapping[str, Result]:
+        return {type(self._experiment.learner).__name__: self}
 
     def _shaped(self, by_seed: NDArray[Any]) -> Any:
         if self.seeds:
@@ -230,6 +241,10 @@ class Result:
         judge = judges.FixedJudge(experiment.domain, 1.0, self._solutions[0])
         return self._play(experiment.game(judge, self.checkpoints), experiment.runs)
 
-    @property
+    @cached_property
     def _certified(self) -> Records:
-        return self._judged
+        """Records that hold the bound."""
+        judge = self._experiment.exact_judge()
+        if self._game.certified or judge is None:
+            return self._judged
+        return self._play(self._experiment.game(judge, self.checkpoints), self._experiment.runs)

@@ -266,6 +266,9 @@ class Learner(Part):
         """Write the point of the domain about which the next action will be drawn."""
         raise NotImplementedError
 
+    def audit(self, wanted: bool) -> None:
+        """Note whether `certificate` will be asked for, if keeping its accounts takes time."""
+
     def certificate(self, comparator: Array) -> float:
         """A bound on the regret so far against `comparator`, or NaN if there is none."""
         return math.nan

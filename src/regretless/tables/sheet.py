@@ -76,9 +76,7 @@ class Sheet:
             sample = self._rows[:: max(1, len(self) // 40)]
             if _newest_first([self._text(self._label, row) for row in sample]):
                 self._rows, self.reversed = self._rows[::-1], True
-                self.notes.append(
-                    "The dates run backwards, so rows were taken from the bottom."
-                )
+                self.notes.append("The dates run backwards, so rows were taken from the bottom.")
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -13,7 +13,7 @@ from regretless.geometry.domains import Domain
 from regretless.geometry.regularizers import Regularizer
 from regretless.geometry.steps import TOLERANCE, solve_for, step_for
 from regretless.geometry.vectors import assign, dot_with_difference
-from regretless.learners.shell import Learner, Losses
+from regretless.learners.shell import Learner
 
 
 class GradientLearner(Learner):
@@ -44,9 +44,8 @@ class GradientLearner(Learner):
         self.point = domain.center.copy()
         self.audited = False  # whether to keep the accounts that `certificate` needs
 
-    def why_no_bound(self, losses: Losses) -> str | None:
-        self.audited = True
-        return super().why_no_bound(losses)
+    def audit(self, wanted: bool) -> None:
+        self.audited = wanted
 
     def _takes_one_number(self) -> bool:
         return False

@@ -1,0 +1,61 @@
+"""The ways to look at results, which one result and a comparison share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from regretless._extras import optional
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from regretless.experiments.result import Result
+
+
+class Presentable:
+    """Plots, a report and a data frame."""
+
+    def _by_name(self) -> Mapping[str, Result]:
+        raise NotImplementedError
+
+    def plot(self, kind: str | None = None, *, ax: Any = None) -> Figure:
+        """Draw one `kind` of plot, perhaps into `ax`, or else every kind that fits.
+
+        The kinds are "regret", with a 95% confidence band and the bound; "loglog", with the fitted
+        exponent; "weights" over time; and the "path" in the first two coordinates.
+        """
+        from regretless.report import regret
+
+        return regret.figure(self._by_name(), kind, ax)
+
+    def report(self, path: str | os.PathLike[str], notes: list[str] | None = None) -> None:
+        """Write one HTML page of figures and plots, which needs no network."""
+        from regretless.report import regret
+
+        regret.write(path, self._by_name(), notes or [])
+
+    def to_frame(self, library: str = "pandas", *, curves: bool = False) -> Any:
+        """A pandas or Polars frame with a row for each learner and seed.
+
+        With `curves`, it has a row for each checkpoint of each of those.
+        """
+        pieces = []
+        for name, result in self._by_name().items():
+            kept = slice(None) if curves else slice(-1, None)
+            regret = np.atleast_2d(result.regret_curve)[:, kept]
+            bound = np.nan if result.bound_curve is None else result.bound_curve[..., kept]
+            columns = {
+                "learner": np.array(name),
+                "seed": np.arange(len(regret))[:, None],
+                "rounds": result.checkpoints[kept],
+                "total_loss": result.loss_curve[..., kept],
+                "regret": regret,
+                "bound": bound,
+            }
+            pieces.append({k: np.broadcast_to(v, regret.shape).ravel() for k, v in columns.items()})
+        joined = {key: np.concatenate([piece[key] for piece in pieces]) for key in pieces[0]}
+        return optional(library, library).DataFrame(joined)

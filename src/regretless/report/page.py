@@ -1,0 +1,46 @@
+"""One self-contained HTML page: a table, notes and plots."""
+
+import base64
+import io
+import os
+from collections.abc import Callable, Iterable, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from regretless._text import shown
+from regretless.report import drawing
+
+Panel = tuple[str, Callable[[Axes], None]]  # a caption, and what draws it
+
+
+def _picture(draw: Callable[[Axes], None]) -> str:
+    with drawing.style():
+        figure, image = Figure(drawing.PANEL, layout="constrained"), io.BytesIO()
+        draw(figure.subplots())
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def write_page(
+    path: str | os.PathLike[str],
+    title: str,
+    notes: Iterable[str],
+    headings: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    panels: Iterable[Panel],
+) -> None:
+    """Write the page. Everything that is given is escaped, and the page may run no script."""
+    source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    page = jinja2.Template(source, autoescape=True).render(
+        title=title,
+        notes=notes,
+        headings=headings,
+        rows=[list(map(shown, row)) for row in rows],
+        pictures=[(caption, _picture(draw)) for caption, draw in panels],
+    )
+    Path(path).write_text(page, encoding="utf-8")
