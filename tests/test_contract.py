@@ -14,6 +14,12 @@ import regretless as rg
 K = 3
 MAKERS = {
     "AdaGrad": lambda **o: rg.AdaGrad(rg.Simplex(K), **o),
+    "Bandit": lambda **o: rg.Bandit(K, seed=1, **o),
+    "DelayedTsallis": lambda **o: rg.DelayedTsallis(K, seed=1, **o),
+    "Exp3IX": lambda **o: rg.Exp3IX(K, seed=1, **o),
+    "Exp4": lambda **o: rg.Exp4(K, [[1, 0, 0], [0.1, 0.6, 0.3]], seed=1, **o),
+    "FixedShare": lambda **o: rg.FixedShare(K, **o),
+    "SwitchingExp3": lambda **o: rg.SwitchingExp3(K, seed=1, **o),
     "Exp3": lambda **o: rg.Exp3(K, seed=1, **o),
     "FKM": lambda **o: rg.FKM(rg.Simplex(K), seed=1, **o),
     "FTRL": lambda **o: rg.FTRL(rg.Simplex(K), rg.Tsallis(), **o),
@@ -26,7 +32,16 @@ MAKERS = {
     "UCB": lambda **o: rg.UCB(K, **o),
 }
 ANY_SCALE = {"FKM", "AdaGrad"}
-ANY_UNITS = {"TwoPoint", "FTRL", "FollowTheLeader", "GradientDescent", "Hedge", "MirrorDescent"}
+ANY_UNITS = {
+    "Bandit",
+    "FixedShare",
+    "TwoPoint",
+    "FTRL",
+    "FollowTheLeader",
+    "GradientDescent",
+    "Hedge",
+    "MirrorDescent",
+}
 LOSSES = np.random.default_rng(0).random((120, K)) * [1.0, 0.6, 0.9]
 
 

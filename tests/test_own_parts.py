@@ -81,7 +81,7 @@ def test_a_plain_function_of_the_action():
     own = rg.simulate(learner, lambda t, x: beyond_numba((x[0] - 0.5) ** 2 + x[1] ** 2), rounds=50)
     assert own.regret == pytest.approx(rg.simulate(learner, Bowl([0.5, 0]), rounds=50).regret)
     assert "Lipschitz" in own.reason
-    with pytest.raises(rg.FeedbackError, match="in round 3, feedback 3 .* outside"):
+    with pytest.raises(rg.FeedbackError, match=r"in round 3, feedback 3 .* outside"):
         rg.simulate(rg.Exp3(2), lambda t, arm: beyond_numba(t * (t > 2)), rounds=9)
 
 

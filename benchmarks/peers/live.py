@@ -10,6 +10,7 @@ from numba import njit
 from benchmarks.harness import case, load_jax
 
 W1, ARMS = "W1 Exp3 live", (10, 1000, 100_000)
+W1T, W1B = "W1 Tsallis-INF live", "W1 Bandit live"
 
 
 def exp3_rate(k, horizon):
@@ -21,6 +22,7 @@ def outcome(arm):
     return 0.25 if arm & 1 else 0.75
 
 
+@case(W1B, "river Exp3", ARMS[:2])
 @case(W1, "river", ARMS)
 def _(k):
     from river import bandit
@@ -51,7 +53,17 @@ def _(k):
 def _(k):
     from SMPyBandits.Policies import Exp3
 
-    policy = Exp3(k, gamma=0.01)
+    return smpy_step(Exp3(k, gamma=0.01), k)
+
+
+@case(W1T, "SMPyBandits", ARMS[:2])
+def _(k):
+    from SMPyBandits.Policies import TsallisInf
+
+    return smpy_step(TsallisInf(k), k)
+
+
+def smpy_step(policy, k):
     policy.startGame()
     policy.t = k  # skip the opening pass over the arms, which does no sampling
 

@@ -38,9 +38,14 @@ if TYPE_CHECKING:
     from regretless.geometry.smoothing import sample_sphere as sample_sphere
     from regretless.geometry.smoothing import smoothed as smoothed
     from regretless.geometry.steps import regularized_step as regularized_step
+    from regretless.learners.arms.bandit import Bandit as Bandit
     from regretless.learners.arms.base import ArmLearner as ArmLearner
     from regretless.learners.arms.base import importance_weighted as importance_weighted
+    from regretless.learners.arms.delayed import DelayedTsallis as DelayedTsallis
     from regretless.learners.arms.exp3 import Exp3 as Exp3
+    from regretless.learners.arms.exp3_ix import Exp3IX as Exp3IX
+    from regretless.learners.arms.exp4 import Exp4 as Exp4
+    from regretless.learners.arms.switching import SwitchingExp3 as SwitchingExp3
     from regretless.learners.arms.tsallis import TsallisINF as TsallisINF
     from regretless.learners.arms.ucb import UCB as UCB
     from regretless.learners.continuous.base import ValueLearner as ValueLearner
@@ -48,6 +53,7 @@ if TYPE_CHECKING:
     from regretless.learners.continuous.two_point import TwoPoint as TwoPoint
     from regretless.learners.full.adagrad import AdaGrad as AdaGrad
     from regretless.learners.full.base import GradientLearner as GradientLearner
+    from regretless.learners.full.fixed_share import FixedShare as FixedShare
     from regretless.learners.full.ftrl import FTRL as FTRL
     from regretless.learners.full.ftrl import Hedge as Hedge
     from regretless.learners.full.leader import FollowTheLeader as FollowTheLeader
@@ -57,6 +63,8 @@ if TYPE_CHECKING:
     from regretless.learners.shell import Learner as Learner
     from regretless.learners.shell import Ticket as Ticket
     from regretless.tables.reader import read_table as read_table
+    from regretless.tasks.evaluate import Evaluation as Evaluation
+    from regretless.tasks.evaluate import evaluate as evaluate
 
 __version__ = "0.1.0"
 
@@ -87,8 +95,13 @@ _MODULES = {
     ],
     "geometry.smoothing": ["one_point_gradients", "sample_ball", "sample_sphere", "smoothed"],
     "geometry.steps": ["regularized_step"],
+    "learners.arms.bandit": ["Bandit"],
     "learners.arms.base": ["ArmLearner", "importance_weighted"],
+    "learners.arms.delayed": ["DelayedTsallis"],
     "learners.arms.exp3": ["Exp3"],
+    "learners.arms.exp3_ix": ["Exp3IX"],
+    "learners.arms.exp4": ["Exp4"],
+    "learners.arms.switching": ["SwitchingExp3"],
     "learners.arms.tsallis": ["TsallisINF"],
     "learners.arms.ucb": ["UCB"],
     "learners.continuous.base": ["ValueLearner"],
@@ -96,12 +109,14 @@ _MODULES = {
     "learners.continuous.two_point": ["TwoPoint"],
     "learners.full.adagrad": ["AdaGrad"],
     "learners.full.base": ["GradientLearner"],
+    "learners.full.fixed_share": ["FixedShare"],
     "learners.full.ftrl": ["FTRL", "Hedge"],
     "learners.full.leader": ["FollowTheLeader"],
     "learners.full.mirror_descent": ["GradientDescent", "MirrorDescent"],
     "learners.schedules": ["Decay"],
     "learners.shell": ["Learner", "Ticket"],
     "tables.reader": ["read_table"],
+    "tasks.evaluate": ["Evaluation", "evaluate"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -31,6 +31,7 @@ Kind = Any  # a Numba type
 _WORD = ir.IntType(64)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 FLOAT, INTEGER, FLAG = types.float64, types.int64, types.boolean
+OPAQUE = types.Opaque("a Python object")  # what Numba can neither read nor call
 
 
 def is_ours(thing: Any) -> bool:
@@ -49,7 +50,9 @@ class PartKind(types.Type):
             self.starts[name] = self.words
             self.words += 1 + getattr(kind, "ndim", 0)
             inner = getattr(kind, "dtype", kind)
-            self.ours &= getattr(inner, "ours", not isinstance(inner, types.Dispatcher))
+            self.ours &= getattr(
+                inner, "ours", not isinstance(inner, types.Dispatcher | types.Opaque)
+            )
         # The name goes into symbols and cache keys, so it must settle the layout and the code.
         identity = owner.__module__, owner.__qualname__, is_ours(owner) or id(owner)
         layout = [(name, str(kind)) for name, kind in kinds.items()]

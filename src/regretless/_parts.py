@@ -130,7 +130,7 @@ def _describe(value: Any) -> tuple[Any, Any]:
     function = getattr(value, "py_func", value)
     if isinstance(function, FunctionType) and not _draws_globally(function):
         return ("function", _function_kind(function, _captured(function))), None
-    return None, None
+    return ("function", _compile.OPAQUE) if callable(value) else None, None
 
 
 def _kind(shape: Any) -> Kind:

@@ -98,6 +98,8 @@ class Experiment:
         elif environment.linear and not domain.bounded:
             self.comparator = domain.center
         self.why_no_bound = self.learner.why_no_bound(environment)  # type: ignore[arg-type]
+        if comparator is not None and self.learner.contenders() is not None:
+            self.why_no_bound = "the bound is against the learner's own list of choices"
 
     def _check_fit(self) -> None:
         learner, environment = self.learner, self.environment
@@ -147,6 +149,8 @@ class Experiment:
         """The judge that finds the comparator as the game goes, unless that needs the solver."""
         if self.comparator is not None:
             return judges.FixedJudge(self.domain, self.learner.sign, self.comparator)
+        if self.environment.linear and (points := self.learner.contenders()) is not None:
+            return judges.FiniteJudge(self.domain, self.learner.sign, points)
         if self.environment.linear:
             return judges.LinearJudge(self.domain, self.learner.sign)
         return judges.BowlJudge(self.domain) if type(self.environment) is Bowl else None

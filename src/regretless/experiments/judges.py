@@ -45,6 +45,22 @@ class LinearJudge(Judge):
         return dot(self.totals, self.comparator)
 
 
+class FiniteJudge(LinearJudge):
+    """The best of a list of points, for linear losses."""
+
+    def __init__(self, domain: Domain, sign: float, points: Array) -> None:
+        super().__init__(domain, sign)
+        self.points = constant(points)
+
+    def verdict(self) -> float:
+        best = 0
+        for i in range(len(self.points)):
+            if dot(self.totals, self.points[i]) < dot(self.totals, self.points[best]):
+                best = i
+        assign(self.comparator, self.points[best])
+        return dot(self.totals, self.comparator)
+
+
 class BowlJudge(Judge):
     """The exact best fixed point for squared distances: the mean centre, projected."""
 

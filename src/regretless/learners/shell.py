@@ -79,6 +79,7 @@ class Learner(Part):
     _begin: Callable[[], Any] | None
 
     in_expectation: ClassVar[bool] = True  # whether the bound is on the mean regret only
+    allows_delay: ClassVar[bool] = False  # whether such a bound survives delayed feedback
 
     def __init__(
         self,
@@ -157,8 +158,12 @@ class Learner(Part):
             return "the learner had played before the run began"
         if self.in_expectation and losses.adaptive:
             return "the bound assumes losses that do not react to the learner"
-        if self.in_expectation and losses.delay:
+        if self.in_expectation and losses.delay and not self.allows_delay:
             return "the bound assumes feedback without delay"
+        return None
+
+    def contenders(self) -> Array | None:
+        """The points to count regret against, a row each, if not the whole domain."""
         return None
 
     def _present(self, draw: Array) -> Any:

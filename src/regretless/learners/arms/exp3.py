@@ -53,7 +53,7 @@ class Exp3(ArmLearner):
         maximize: bool = False,
     ) -> None:
         super().__init__(k, loss_range=declared(loss_range), seed=seed, maximize=maximize)
-        rounds, base = checked_horizon(horizon), math.log(max(self.k, 2)) / self.k
+        rounds, base = checked_horizon(horizon), self.complexity()
         if rate is None:
             rate = math.sqrt(2 * base / rounds) if rounds else Decay(base**0.5, doubling=True)
         self.schedule = as_schedule(rate)
@@ -62,6 +62,10 @@ class Exp3(ArmLearner):
         self.tree = SumTree(self.k)
         self.rises = 1 / self.rate  # 1 / rate at first, plus each rise in it since
         self.weight = self.stability = 0.0
+
+    def complexity(self) -> float:
+        """The penalty over the stability of a round, at rate 1. It sets the tuning."""
+        return math.log(max(self.k, 2)) / self.k
 
     def weigh(self, out: Array) -> None:
         vectors.assign(out, self.tree.leaves())

@@ -1,0 +1,77 @@
+"""The learner for delayed feedback of Zimmert and Seldin."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from regretless._parts import Array
+from regretless.geometry.vectors import least
+from regretless.learners.arms.base import ArmLearner, Arms, declared, importance_weighted
+
+
+class DelayedTsallis(ArmLearner):
+    """Tsallis-INF, steadied by an entropy term that grows with the feedback still missing.
+
+    It needs to know nothing of the delays. With none, it is `TsallisINF`. A round is O(k).
+
+    Notes
+    -----
+    Over n rounds of losses in [0, 1] fixed in advance, with delays that sum to D, expected regret
+    is at most `4 sqrt(k n) + sqrt(8 D log k)`.
+    """
+
+    allows_delay = True
+
+    def __init__(
+        self,
+        k: Arms,
+        *,
+        loss_range: tuple[float, float] = (0, 1),
+        seed: Any = None,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(k, loss_range=declared(loss_range), seed=seed, maximize=maximize)
+        self.totals = np.zeros(self.k)
+        self.asked = self.waiting = 0
+        self.waited = 0.0  # the sum over the rounds of how many answers were missing
+
+    def weigh(self, out: Array) -> None:
+        # Arm i has weight exp(-2 y), where root exp(y) + 2 entropy y = its total + level.
+        root, best = math.sqrt(self.asked + 1.0), least(self.totals)
+        entropy = math.sqrt(2.0 * (self.waited + self.waiting) / math.log(max(self.k, 2)))
+        level = root
+        for _ in range(200):
+            mass = slope = 0.0
+            for i in range(len(out)):
+                target = self.totals[i] - best + level
+                y = math.log(target / root)
+                for _ in range(100):
+                    grown = root * math.exp(y)
+                    step = (grown + 2.0 * entropy * y - target) / (grown + 2.0 * entropy)
+                    y -= step
+                    if step < 1e-7:
+                        break
+                out[i] = math.exp(-2.0 * y)
+                mass += out[i]
+                slope += 2.0 * out[i] / (root * math.exp(y) + 2.0 * entropy)
+            if mass - 1.0 < 1e-11:
+                break
+            level += mass * math.log(mass) / slope
+
+    def note(self, draw: Array, arm: int, probability: float) -> None:
+        draw[0], draw[1] = arm, probability
+        self.waited += self.waiting
+        self.asked += 1
+        self.waiting += 1
+
+    def forget(self, draw: Array) -> None:
+        self.waiting -= 1
+
+    def update(self, arm: int, probability: float, loss: float) -> None:
+        self.waiting -= 1
+        self.totals[arm] += importance_weighted(loss, probability)
+
+    def certificate(self, comparator: Array) -> float:
+        lateness = math.sqrt(8.0 * self.waited * math.log(self.k))
+        return self.width * (4.0 * math.sqrt(self.k * self.asked) + lateness)

@@ -1,0 +1,1 @@
+"""Whole jobs on users' tables: forecasts, portfolios and evaluation from logs."""

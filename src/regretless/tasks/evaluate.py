@@ -1,0 +1,161 @@
+"""What another policy would have got, estimated from a log of random decisions."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from regretless import _checks
+from regretless.errors import TableError
+
+ENOUGH = 30  # the effective sample size below which the verdict is that nothing can be said
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Estimates of the target policy's mean outcome.
+
+    Attributes
+    ----------
+    ips, standard_error
+        The importance-weighted mean, which is unbiased, and its standard error.
+    snips
+        The same, divided by the mean weight. It is slightly biased and much steadier.
+    interval
+        An approximate confidence interval for the mean outcome, about `snips`.
+    ess
+        The effective sample size: how many rows of the target's own the log is worth.
+    logged
+        The mean outcome of the policy that made the log.
+    """
+
+    ips: float
+    snips: float
+    ess: float
+    interval: tuple[float, float]
+    confidence: float
+    standard_error: float
+    mean_weight: float
+    logged: float
+    rounds: int
+
+    @property
+    def reliable(self) -> bool:
+        """Whether the log holds enough of the target's choices to go by."""
+        return self.ess >= ENOUGH and abs(self.mean_weight - 1) <= self._slack
+
+    @property
+    def _slack(self) -> float:
+        return 0.05 + 4 * math.sqrt(max(0.0, 1 / self.ess - 1 / self.rounds))
+
+    @property
+    def verdict(self) -> str:
+        """What the figures say, in a sentence."""
+        if self.ess < ENOUGH:
+            return (
+                f"The sample is too thin to tell: {self.rounds:,} rows are worth only "
+                f"{self.ess:.2g} of the target policy's own."
+            )
+        if not self.reliable:
+            return (
+                f"The weights average {self.mean_weight:.3g}, not 1: the target makes choices that "
+                "the log never did, or the probabilities are wrong. Do not rely on the estimates."
+            )
+        low, high = self.interval
+        if low <= self.logged <= high:
+            return "The log cannot tell the target policy from the one that made it."
+        side = "higher" if low > self.logged else "lower"
+        return f"The target policy's mean outcome is {side} than that of the logged one."
+
+
+def check_log(
+    logged: NDArray[np.float64], target: NDArray[np.float64], place: Callable[[int], str]
+) -> None:
+    """Refuse the first row whose probabilities cannot be right."""
+    for row in np.flatnonzero(~((logged > 1e-100) & (logged <= 1 + 1e-9)))[:1]:
+        fault = "is missing" if np.isnan(logged[row]) else f"is {logged[row]:g}"
+        raise TableError(f"{place(row)}: the logged probability {fault}; it must be in (0, 1]")
+    for row in np.flatnonzero(~((target >= 0) & (target <= 1 + 1e-9)))[:1]:
+        raise TableError(f"{place(row)}: the target probability is {target[row]:g}, not in [0, 1]")
+
+
+def evaluate(
+    outcomes: ArrayLike,
+    logged_probabilities: ArrayLike,
+    target_probabilities: ArrayLike,
+    *,
+    confidence: float = 0.95,
+) -> Evaluation:
+    """Estimate a target policy's mean outcome from another policy's log.
+
+    Each row has the outcome of the action taken, the probability with which it was taken, and the
+    probability with which the target would have taken it, which may be one number for all rows.
+
+    Examples
+    --------
+    >>> result = evaluate([1, 0], [0.25, 0.5], [0.75, 0.5])
+    >>> result.ips, result.snips, result.reliable
+    (1.5, 0.75, False)
+    """
+    values = _checks.floats("outcomes", outcomes, TableError)
+    if values.ndim != 1 or not len(values):
+        raise TableError(f"outcomes must be one number for each row, but has shape {values.shape}")
+    rounds, level = len(values), _checks.number("confidence", confidence, 0.5, 0.999999)
+    logged, target = (
+        _checks.vector(
+            name, np.full(rounds, given) if np.ndim(given) == 0 else given, rounds, None, TableError
+        )
+        for name, given in [
+            ("logged_probabilities", logged_probabilities),
+            ("target_probabilities", target_probabilities),
+        ]
+    )
+    check_log(logged, target, lambda row: f"row {row + 1} (index {row})")
+    for row in np.flatnonzero(~(np.abs(values) <= 1e50))[:1]:
+        raise TableError(f"row {row + 1} (index {row}): the outcome is {values[row]:g}")
+    weights = target / logged
+    if not weights.any():
+        raise TableError("the target policy would have taken none of the logged actions")
+    shares = weights / weights.sum()
+    snips, ess = float(shares @ values), float(1 / (shares @ shares))
+    ips = float((weights * values).mean())
+    return Evaluation(
+        ips=ips,
+        snips=snips,
+        ess=ess,
+        interval=_interval(values, shares, snips, ess, level),
+        confidence=level,
+        standard_error=float((weights * values).std(ddof=1) / rounds**0.5)
+        if rounds > 1
+        else math.inf,
+        mean_weight=float(weights.mean()),
+        logged=float(values.mean()),
+        rounds=rounds,
+    )
+
+
+def _interval(
+    values: NDArray[np.float64], shares: NDArray[np.float64], mean: float, ess: float, level: float
+) -> tuple[float, float]:
+    """Student's interval on the effective sample, widened to Wilson's where outcomes are 0 or 1.
+
+    A few heavy rows that happen to agree would make the usual variance far too small, so it is
+    never taken below that of an ordinary sample of the effective size.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    used, tail = values[shares > 0], (1 + level) / 2
+    variance = max(float(np.sum((shares * (values - mean)) ** 2)), float(used.var()) / ess)
+    half = (
+        float(stdtrit(ess - 1, tail)) * math.sqrt(variance * ess / (ess - 1))
+        if ess > 1.05
+        else math.inf
+    )
+    if not np.isin(values, (0, 1)).all():
+        return mean - half, mean + half
+    pull = float(ndtri(tail)) ** 2 / ess
+    middle = (mean + pull / 2) / (1 + pull)
+    reach = math.sqrt(max(0.0, pull * mean * (1 - mean)) + pull**2 / 4) / (1 + pull)
+    return max(0.0, min(mean - half, middle - reach)), min(1.0, max(mean + half, middle + reach))
