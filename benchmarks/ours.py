@@ -18,6 +18,14 @@ def arm_step(learner):
     return step
 
 
+def point_step(learner):
+    def step():
+        ticket = learner.ask()
+        learner.tell(ticket, convex.quadratic(ticket.action))
+
+    return step
+
+
 def simulated(learner, environment, workers):
     def run():
         options = {"rounds": HORIZON, "seeds": SEEDS, "workers": workers}
@@ -69,17 +77,24 @@ case(replay.W4P, US, replay.PROJECTION_DIMS)(
 def _(points):
     learner = spherical(points)
 
-    def one_point():
-        ticket = learner.ask()
-        learner.tell(ticket, convex.quadratic(ticket.action))
-
     def two_points():
         ticket = learner.ask()
         learner.tell(
             ticket, [convex.quadratic(ticket.action[0]), convex.quadratic(ticket.action[1])]
         )
 
-    return one_point if points == 1 else two_points
+    return point_step(learner) if points == 1 else two_points
+
+
+@case(convex.W5T, US, (convex.D,))
+def _(dim):
+    return point_step(rg.Tuner(rg.Box(-np.ones(dim), 1), seed=0))
+
+
+@case("W5 FKM live, ask and tell alone", US, (convex.D,))
+def _(dim):
+    learner = spherical(1)
+    return lambda: learner.tell(learner.ask(), 0.5)
 
 
 FIRST = "import regretless as rg; b = rg.Exp3(10); b.tell(b.ask(), 1.0)"

@@ -20,6 +20,17 @@ MAKERS = {
     "Exp4": lambda **o: rg.Exp4(K, [[1, 0, 0], [0.1, 0.6, 0.3]], seed=1, **o),
     "FixedShare": lambda **o: rg.FixedShare(K, **o),
     "SwitchingExp3": lambda **o: rg.SwitchingExp3(K, seed=1, **o),
+    "DekelEldanKoren": lambda **o: rg.DekelEldanKoren(rg.Simplex(K), seed=1, **o),
+    "GeometricHedge": lambda **o: rg.GeometricHedge(rg.Simplex(K), seed=1, **o),
+    "HazanLevy": lambda **o: rg.HazanLevy(rg.Simplex(K), seed=1, **o),
+    "KernelMethod": lambda **o: rg.KernelMethod(
+        rg.Box([0, 0.2, 0.3], [0.5, 0.2, 0.3]), seed=1, **o
+    ),
+    "MultiPoint": lambda **o: rg.MultiPoint(rg.Simplex(K), radius=0.01, **o),
+    "Residual": lambda **o: rg.Residual(rg.Simplex(K), seed=1, **o),
+    "SCRiBLe": lambda **o: rg.SCRiBLe(rg.Simplex(K), seed=1, **o),
+    "SahaTewari": lambda **o: rg.SahaTewari(rg.Simplex(K), seed=1, **o),
+    "Tuner": lambda **o: rg.Tuner(rg.Simplex(K), seed=1, **o),
     "Exp3": lambda **o: rg.Exp3(K, seed=1, **o),
     "FKM": lambda **o: rg.FKM(rg.Simplex(K), seed=1, **o),
     "FTRL": lambda **o: rg.FTRL(rg.Simplex(K), rg.Tsallis(), **o),
@@ -33,6 +44,9 @@ MAKERS = {
 }
 ANY_SCALE = {"FKM", "AdaGrad"}
 ANY_UNITS = {
+    "Tuner",
+    "MultiPoint",
+    "Residual",
     "Bandit",
     "FixedShare",
     "TwoPoint",

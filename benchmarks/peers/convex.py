@@ -10,6 +10,7 @@ from benchmarks.harness import HORIZON, SEEDS, case, load_jax
 from benchmarks.peers.replay import clip_to_ball
 
 W5L, W5S, D = "W5 BCO live", "W5 BCO simulation", 10
+W5T = "W5 Tuner live, an evaluation"
 CENTRE = np.full(D, 0.5 / math.sqrt(D))
 TUNING = {1: (0.3, 2e-4), 2: (0.01, 5e-3)}  # points -> (delta, eta)
 
@@ -32,6 +33,7 @@ def _(points):
     return step
 
 
+@case(W5T, "noisyopt SPSA", (D,))
 @case(W5L, "noisyopt SPSA (owns the loop, box)", (2,))
 def _(points):
     from noisyopt import minimizeSPSA
@@ -41,9 +43,10 @@ def _(points):
             quadratic, np.zeros(D), bounds=[(-1, 1)] * D, niter=5000, paired=False, a=0.1, c=0.01
         )
 
-    return run, 5000
+    return run, 5000 if points == 2 else 10_000
 
 
+@case(W5T, "nevergrad SPSA", (D,))
 @case(W5L, "nevergrad SPSA (ask/tell)", (2,))
 def _(points):
     import nevergrad
@@ -51,7 +54,7 @@ def _(points):
     optimiser = nevergrad.optimizers.SPSA(parametrization=D)
 
     def step():
-        for _ in range(2):
+        for _ in range(2 if points == 2 else 1):
             candidate = optimiser.ask()
             optimiser.tell(candidate, quadratic(candidate.value))
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from regretless.experiments.result import Result as Result
     from regretless.experiments.run import replay as replay
     from regretless.experiments.run import simulate as simulate
+    from regretless.geometry.barriers import Barrier as Barrier
     from regretless.geometry.domains import Ball as Ball
     from regretless.geometry.domains import Box as Box
     from regretless.geometry.domains import Domain as Domain
@@ -49,7 +50,17 @@ if TYPE_CHECKING:
     from regretless.learners.arms.tsallis import TsallisINF as TsallisINF
     from regretless.learners.arms.ucb import UCB as UCB
     from regretless.learners.continuous.base import ValueLearner as ValueLearner
+    from regretless.learners.continuous.dekel_eldan_koren import DekelEldanKoren as DekelEldanKoren
     from regretless.learners.continuous.fkm import FKM as FKM
+    from regretless.learners.continuous.geometric_hedge import GeometricHedge as GeometricHedge
+    from regretless.learners.continuous.hazan_levy import HazanLevy as HazanLevy
+    from regretless.learners.continuous.kernel import KernelMethod as KernelMethod
+    from regretless.learners.continuous.knobs import Knob as Knob
+    from regretless.learners.continuous.multi_point import MultiPoint as MultiPoint
+    from regretless.learners.continuous.residual import Residual as Residual
+    from regretless.learners.continuous.saha_tewari import SahaTewari as SahaTewari
+    from regretless.learners.continuous.scrible import SCRiBLe as SCRiBLe
+    from regretless.learners.continuous.tuner import Tuner as Tuner
     from regretless.learners.continuous.two_point import TwoPoint as TwoPoint
     from regretless.learners.full.adagrad import AdaGrad as AdaGrad
     from regretless.learners.full.base import GradientLearner as GradientLearner
@@ -83,6 +94,7 @@ _MODULES = {
     "experiments.flow": ["mirror_flow"],
     "experiments.result": ["Result"],
     "experiments.run": ["replay", "simulate"],
+    "geometry.barriers": ["Barrier"],
     "geometry.domains": ["Ball", "Box", "Domain", "Reals", "Simplex"],
     "geometry.polytope": ["Polytope"],
     "geometry.regularizers": [
@@ -105,7 +117,17 @@ _MODULES = {
     "learners.arms.tsallis": ["TsallisINF"],
     "learners.arms.ucb": ["UCB"],
     "learners.continuous.base": ["ValueLearner"],
+    "learners.continuous.dekel_eldan_koren": ["DekelEldanKoren"],
     "learners.continuous.fkm": ["FKM"],
+    "learners.continuous.geometric_hedge": ["GeometricHedge"],
+    "learners.continuous.hazan_levy": ["HazanLevy"],
+    "learners.continuous.kernel": ["KernelMethod"],
+    "learners.continuous.knobs": ["Knob"],
+    "learners.continuous.multi_point": ["MultiPoint"],
+    "learners.continuous.residual": ["Residual"],
+    "learners.continuous.saha_tewari": ["SahaTewari"],
+    "learners.continuous.scrible": ["SCRiBLe"],
+    "learners.continuous.tuner": ["Tuner"],
     "learners.continuous.two_point": ["TwoPoint"],
     "learners.full.adagrad": ["AdaGrad"],
     "learners.full.base": ["GradientLearner"],

@@ -2,7 +2,7 @@
 
 import math
 
-from regretless._compile import bits_of, float_of, inline, reduction
+from regretless._compile import bits_of, float_of, inline, jit, reduction
 from regretless._parts import Array
 
 _MAGNITUDE = (1 << 63) - 1
@@ -156,3 +156,16 @@ def softmin(scores: Array, weights: Array) -> float:
     mass = total(weights)
     scale(weights, 1.0 / mass)
     return best - math.log(mass)
+
+
+@jit
+def median(values: Array) -> float:
+    """The lower median of a few values, found by counting: O(n^2), but without a branch."""
+    for candidate in values:
+        below = not_above = 0
+        for i in range(len(values)):
+            below += values[i] < candidate
+            not_above += values[i] <= candidate
+        if below <= (len(values) - 1) // 2 < not_above:
+            return float(candidate)
+    return math.nan

@@ -4,54 +4,60 @@ import numpy as np
 
 from regretless._compile import seldom
 from regretless._parts import Part
+from regretless.geometry.vectors import median
 
-OPENING = 12  # how many losses fix the origin
+OPENING = 13  # how many losses fix the origin
 
 
-class Gauge(Part):
-    """Measures losses from the median of the first few, in units of their spread.
+class Cap(Part):
+    """Limits each deviation to three times the second largest before it.
 
-    Each deviation is limited to three times the second largest before it. So one or two absurd
-    values do no harm, while large values that keep coming raise the limit and count in full.
+    So one or two absurd values do no harm, while large values that keep coming raise the limit
+    and count in full.
     """
 
     def __init__(self) -> None:
-        self.opening = np.zeros(OPENING)
-        self.seen = 0
-        self.origin = self.unit = self.largest = self.second = 0.0
+        self.largest = self.second = 0.0
+
+    def limit(self, deviation: float) -> float:
+        """A new deviation, cut if need be."""
+        cut, size = self.cut(deviation), abs(deviation)
+        if size > self.second:
+            self.largest, self.second = max(size, self.largest), min(size, self.largest)
+        return cut
+
+    def cut(self, deviation: float) -> float:
+        """A deviation that has been seen already, cut if need be."""
+        return min(max(deviation, -3.0 * self.second), 3.0 * self.second)
+
+
+class Gauge(Part):
+    """Measures losses from the median of the first few, in units of their spread."""
+
+    def __init__(self) -> None:
+        self.opening, self.seen = np.zeros(OPENING), 0
+        self.origin = self.unit = 0.0
+        self.cap = Cap()
 
     @seldom
     def settle(self, loss: float) -> bool:
         """Take in a loss while there is no unit, and say whether there is one now."""
-        opening = self.opening
         self.seen += 1
-        if self.seen <= OPENING:
-            opening[self.seen - 1] = loss
+        if self.seen > OPENING:
+            self.cap.limit(loss - self.origin)
         else:
-            self.widen(abs(loss - self.origin))
-        for i in range(OPENING if self.seen == OPENING else 0):
-            below = not_above = 0
-            for other in opening:
-                below, not_above = below + (other < opening[i]), not_above + (other <= opening[i])
-            if below <= OPENING // 2 < not_above:
-                self.origin = opening[i]
-        for i in range(OPENING if self.seen == OPENING else 0):
-            self.widen(abs(opening[i] - self.origin))
-        self.unit = self.second
+            self.opening[self.seen - 1] = loss
+        if self.seen == OPENING:
+            self.origin = median(self.opening)
+            for early in self.opening:
+                self.cap.limit(early - self.origin)
+        self.unit = self.cap.second
         return self.unit > 0.0
 
-    def widen(self, size: float) -> None:
-        """Keep the two largest deviations."""
-        if size > self.second:
-            self.largest, self.second = max(size, self.largest), min(size, self.largest)
-
-    def peek(self, loss: float) -> float:
-        """A loss in standard units."""
-        most = 3.0 * self.second
-        return min(max(loss - self.origin, -most), most) / self.unit
+    def opening_loss(self, index: int) -> float:
+        """One of the first losses, in standard units."""
+        return self.cap.cut(self.opening[index] - self.origin) / self.unit
 
     def measure(self, loss: float) -> float:
         """A new loss in standard units."""
-        standard = self.peek(loss)
-        self.widen(abs(loss - self.origin))
-        return standard
+        return self.cap.limit(loss - self.origin) / self.unit

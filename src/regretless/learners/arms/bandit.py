@@ -184,7 +184,7 @@ class Bandit(ArmLearner):
         if gauge.seen < OPENING:
             self.opening[gauge.seen] = draw[2]
         for i in range(OPENING if gauge.settle(feedback[0]) else 0):
-            self.absorb(self.opening[i], 1.0 / self.k, gauge.peek(gauge.opening[i]))
+            self.absorb(self.opening[i], 1.0 / self.k, gauge.opening_loss(i))
 
     @seldom
     def absorb(self, serial: float, probability: float, loss: float) -> None:

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from regretless import _checks
 from regretless._parts import Array
 from regretless.geometry.domains import Domain
 from regretless.learners.continuous.spherical import SphericalLearner
@@ -45,20 +44,16 @@ class FKM(SphericalLearner):
         seed: Any = None,
         maximize: bool = False,
     ) -> None:
-        super().__init__(domain, loss_bound=loss_bound, seed=seed, maximize=maximize)
+        super().__init__(
+            domain, lipschitz=lipschitz, loss_bound=loss_bound, seed=seed, maximize=maximize
+        )
         rounds, outer, freedom = checked_horizon(horizon), domain.outer_radius, domain.freedom
-        if lipschitz is not None:
-            self.lipschitz = _checks.positive("lipschitz", lipschitz)
         span = loss_bound / lipschitz if loss_bound and lipschitz else outer
         tuned = self.capped(math.sqrt(outer * freedom * span / self.lopsidedness), 1 / 4, rounds)
         chosen = tuned if radius is None else self.checked_radius(radius)
         if rate is None and rounds and loss_bound:
             rate = outer * chosen / (freedom * loss_bound * math.sqrt(rounds))  # type: ignore[operator]
         self.tune(rate, chosen)
-
-    def act(self, draw: Array) -> None:
-        radius = self.aim(draw)
-        self.place(draw, 0, radius, radius)
 
     def learn(self, draw: Array, feedback: Array) -> None:
         self.follow(draw, feedback[0])

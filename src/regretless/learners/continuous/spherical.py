@@ -24,11 +24,13 @@ class SphericalLearner(ValueLearner):
     A draw ends with the unit direction and the radius.
     """
 
-    def __init__(self, domain: Domain, *, points: int = 1, **options: Any) -> None:
+    def __init__(
+        self, domain: Domain, *, points: int = 1, lipschitz: float | None, **options: Any
+    ) -> None:
         super().__init__(domain, points=points, notes=getattr(domain, "dim", 0) + 1, **options)
         self.gradient = np.zeros(domain.dim)
         self.lopsidedness = 1 + domain.outer_radius / domain.inner_radius
-        self.lipschitz = math.inf
+        self.lipschitz = math.inf if lipschitz is None else _checks.positive("lipschitz", lipschitz)
         self.penalty = self.weight = self.stability = self.radii = 0.0
 
     def tune(self, rate: Rate | None, radius: Rate) -> None:
@@ -114,5 +116,13 @@ class SphericalLearner(ValueLearner):
         for i in range(len(out)):
             out[i] = middle[i] + factor * (self.descent.point[i] - middle[i])
 
+    def act(self, draw: Array) -> None:
+        radius = self.aim(draw)
+        self.place(draw, 0, radius, radius)
+
     def certificate(self, comparator: Array) -> float:
+        return self.descent_certificate()
+
+    def descent_certificate(self) -> float:
+        """Penalty plus stability, plus the cost of probing and of keeping away from the edge."""
         return self.penalty + self.stability + self.lipschitz * self.lopsidedness * self.radii

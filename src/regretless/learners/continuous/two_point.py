@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from regretless import _checks
 from regretless._parts import Array
 from regretless.geometry.domains import Domain
 from regretless.learners.continuous.spherical import SphericalLearner
@@ -35,10 +34,15 @@ class TwoPoint(SphericalLearner):
         seed: Any = None,
         maximize: bool = False,
     ) -> None:
-        super().__init__(domain, points=2, loss_bound=loss_bound, seed=seed, maximize=maximize)
+        super().__init__(
+            domain,
+            points=2,
+            lipschitz=lipschitz,
+            loss_bound=loss_bound,
+            seed=seed,
+            maximize=maximize,
+        )
         rounds = checked_horizon(horizon)
-        if lipschitz is not None:
-            self.lipschitz = _checks.positive("lipschitz", lipschitz)
         if rate is None and rounds and lipschitz:
             rate = domain.outer_radius / (lipschitz * math.sqrt(2 * domain.freedom * rounds))
         tuned = self.capped(domain.inner_radius, 1 / 2, rounds)
