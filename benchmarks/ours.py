@@ -2,9 +2,11 @@
 
 import functools
 
+import numpy as np
+
 import regretless as rg
 from benchmarks.harness import HORIZON, SEEDS, case, fresh_process
-from benchmarks.peers import convex, live, replay, simulation
+from benchmarks.peers import convex, live, portfolios, replay, simulation
 from regretless.environments import Bernoulli, Bowl
 
 US = "regretless"
@@ -95,6 +97,49 @@ def _(dim):
 def _(dim):
     learner = spherical(1)
     return lambda: learner.tell(learner.ask(), 0.5)
+
+
+def backtested(method, days):
+    relatives = portfolios.nyse(days)[1]
+    return lambda: rg.backtest(relatives=relatives, method=method).wealth, 1
+
+
+for workload, method, lengths in (
+    (portfolios.W6E, "eg", (portfolios.DAYS,)),
+    (portfolios.W6O, "ons", (1000, portfolios.DAYS)),
+    (portfolios.W6B, "bcrp", (portfolios.DAYS,)),
+):
+    case(workload, US, lengths, "ms")(functools.partial(backtested, method))
+
+
+def forecasts(rows, experts):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=rows)
+    return truth[:, None] + rng.normal(size=(rows, experts)) * rng.uniform(1, 2, experts), truth
+
+
+@case("W8 ML-Poly, 20 experts", US, (10**6,), "ms")
+def _(rows):
+    table, truth = forecasts(rows, 20)
+    return lambda: rg.combine(table, truth, "mlpol").rmse, 1
+
+
+@case("W8 ML-Poly, 20 experts", "hand NumPy, two softmax passes", (10**6,), "ms")
+def _(rows):
+    table = forecasts(rows, 20)[0]
+
+    def run():
+        for _ in range(2):
+            weights = np.exp(table - table.max(axis=1, keepdims=True))
+            weights /= weights.sum(axis=1, keepdims=True)
+
+    return run, 1
+
+
+@case("W8 auto, a row of 2,000", US, (10, 200, 1000))
+def _(experts):
+    table, truth = forecasts(2000, experts)
+    return lambda: rg.combine(table, truth).rmse, 2000
 
 
 FIRST = "import regretless as rg; b = rg.Exp3(10); b.tell(b.ask(), 1.0)"

@@ -24,13 +24,19 @@ MAKERS = {
     "GeometricHedge": lambda **o: rg.GeometricHedge(rg.Simplex(K), seed=1, **o),
     "HazanLevy": lambda **o: rg.HazanLevy(rg.Simplex(K), seed=1, **o),
     "KernelMethod": lambda **o: rg.KernelMethod(
-        rg.Box([0, 0.2, 0.3], [0.5, 0.2, 0.3]), seed=1, **o
+        rg.Box([0, 0.2, 0.3], [0.5, 0.2, 0.3]), loss_range=(-1, 1), seed=1, **o
     ),
     "MultiPoint": lambda **o: rg.MultiPoint(rg.Simplex(K), radius=0.01, **o),
     "Residual": lambda **o: rg.Residual(rg.Simplex(K), seed=1, **o),
     "SCRiBLe": lambda **o: rg.SCRiBLe(rg.Simplex(K), seed=1, **o),
     "SahaTewari": lambda **o: rg.SahaTewari(rg.Simplex(K), seed=1, **o),
     "Tuner": lambda **o: rg.Tuner(rg.Simplex(K), seed=1, **o),
+    "Ader": lambda **o: rg.Ader(rg.Simplex(K), horizon=100, **o),
+    "BOA": lambda **o: rg.BOA(K, **o),
+    "CoinBetting": lambda **o: rg.CoinBetting(K, lipschitz=2, **o),
+    "MLPoly": lambda **o: rg.MLPoly(K, **o),
+    "OnlineNewtonStep": lambda **o: rg.OnlineNewtonStep(rg.Simplex(K), **o),
+    "OptimisticFTRL": lambda **o: rg.OptimisticFTRL(rg.Simplex(K), rg.Negentropy(), **o),
     "Exp3": lambda **o: rg.Exp3(K, seed=1, **o),
     "FKM": lambda **o: rg.FKM(rg.Simplex(K), seed=1, **o),
     "FTRL": lambda **o: rg.FTRL(rg.Simplex(K), rg.Tsallis(), **o),
@@ -44,6 +50,9 @@ MAKERS = {
 }
 ANY_SCALE = {"FKM", "AdaGrad"}
 ANY_UNITS = {
+    "BOA",
+    "MLPoly",
+    "OptimisticFTRL",
     "Tuner",
     "MultiPoint",
     "Residual",
@@ -63,6 +72,7 @@ def every_exported_learner():
     kinds = {name: getattr(rg, name) for name in rg.__all__}
     classes = {name: kind for name, kind in kinds.items() if isinstance(kind, type)}
     names = [name for name, kind in classes.items() if issubclass(kind, rg.Learner)]
+    names.remove("Combiner")  # its ask takes forecasts, so test_combine.py holds it to the same
     return [pytest.param(MAKERS[name], id=name) for name in names if not name.endswith("Learner")]
 
 
@@ -178,8 +188,8 @@ def test_units(make, scale, offset):
     learner, name = make(), type(make()).__name__
     if name in ANY_UNITS or (name in ANY_SCALE and not offset):
         assert_allclose(play(learner, LOSSES * scale + offset), play(make(), LOSSES), atol=1e-6)
-    elif learner.high < 1e100 and scale + offset > 1:
-        with pytest.raises(rg.FeedbackError, match="outside the declared range"):
+    elif (learner.high < 1e100 or name == "CoinBetting") and scale + offset > 1:
+        with pytest.raises(rg.FeedbackError, match="the declared"):
             play(learner, LOSSES * scale + offset)
     else:
         assert np.isfinite(play(learner, LOSSES * scale + offset)).all()

@@ -63,17 +63,28 @@ if TYPE_CHECKING:
     from regretless.learners.continuous.tuner import Tuner as Tuner
     from regretless.learners.continuous.two_point import TwoPoint as TwoPoint
     from regretless.learners.full.adagrad import AdaGrad as AdaGrad
+    from regretless.learners.full.ader import Ader as Ader
     from regretless.learners.full.base import GradientLearner as GradientLearner
+    from regretless.learners.full.boa import BOA as BOA
+    from regretless.learners.full.coin_betting import CoinBetting as CoinBetting
     from regretless.learners.full.fixed_share import FixedShare as FixedShare
     from regretless.learners.full.ftrl import FTRL as FTRL
     from regretless.learners.full.ftrl import Hedge as Hedge
     from regretless.learners.full.leader import FollowTheLeader as FollowTheLeader
     from regretless.learners.full.mirror_descent import GradientDescent as GradientDescent
     from regretless.learners.full.mirror_descent import MirrorDescent as MirrorDescent
+    from regretless.learners.full.ml_poly import MLPoly as MLPoly
+    from regretless.learners.full.newton import OnlineNewtonStep as OnlineNewtonStep
+    from regretless.learners.full.optimistic import OptimisticFTRL as OptimisticFTRL
     from regretless.learners.schedules import Decay as Decay
     from regretless.learners.shell import Learner as Learner
     from regretless.learners.shell import Ticket as Ticket
     from regretless.tables.reader import read_table as read_table
+    from regretless.tasks.backtest import Backtest as Backtest
+    from regretless.tasks.backtest import backtest as backtest
+    from regretless.tasks.combine import Combination as Combination
+    from regretless.tasks.combine import combine as combine
+    from regretless.tasks.combiner import Combiner as Combiner
     from regretless.tasks.evaluate import Evaluation as Evaluation
     from regretless.tasks.evaluate import evaluate as evaluate
 
@@ -130,14 +141,23 @@ _MODULES = {
     "learners.continuous.tuner": ["Tuner"],
     "learners.continuous.two_point": ["TwoPoint"],
     "learners.full.adagrad": ["AdaGrad"],
+    "learners.full.ader": ["Ader"],
     "learners.full.base": ["GradientLearner"],
+    "learners.full.boa": ["BOA"],
+    "learners.full.coin_betting": ["CoinBetting"],
     "learners.full.fixed_share": ["FixedShare"],
     "learners.full.ftrl": ["FTRL", "Hedge"],
     "learners.full.leader": ["FollowTheLeader"],
     "learners.full.mirror_descent": ["GradientDescent", "MirrorDescent"],
+    "learners.full.ml_poly": ["MLPoly"],
+    "learners.full.newton": ["OnlineNewtonStep"],
+    "learners.full.optimistic": ["OptimisticFTRL"],
     "learners.schedules": ["Decay"],
     "learners.shell": ["Learner", "Ticket"],
     "tables.reader": ["read_table"],
+    "tasks.backtest": ["Backtest", "backtest"],
+    "tasks.combine": ["Combination", "combine"],
+    "tasks.combiner": ["Combiner"],
     "tasks.evaluate": ["Evaluation", "evaluate"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import regretless
-from regretless.cli import evaluate, replay, simulate
+from regretless.cli import backtest, combine, evaluate, replay, simulate
 from regretless.errors import RegretlessError
 
 app = typer.Typer(
@@ -15,7 +15,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (replay.replay, simulate.simulate, evaluate.evaluate):
+for _command in (
+    replay.replay,
+    simulate.simulate,
+    combine.combine,
+    backtest.backtest,
+    evaluate.evaluate,
+):
     app.command()(_command)
 
 

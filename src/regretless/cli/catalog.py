@@ -17,7 +17,9 @@ def spelling(kind: type) -> str:
     return re.sub(r"(?<=[a-z]{2}|.\d)(?=[A-Z])", "-", kind.__name__).lower()
 
 
-def find(what: str, name: object, base: type, home: Any = regretless) -> Any:
+def find(
+    what: str, name: object, base: type, home: Any = regretless, others: Iterable[str] = ()
+) -> Any:
     """The subclass of `base` with this name, whatever its case and punctuation."""
     key = re.sub(r"[\W_]", "", str(name)).lower()
     key = _NICKNAMES.get(key, key)
@@ -30,7 +32,7 @@ def find(what: str, name: object, base: type, home: Any = regretless) -> Any:
 
     for kind in fitting(own for own in home.__all__ if own.lower() == key):
         return kind
-    choices = map(spelling, fitting(home.__all__))
+    choices = [*others, *map(spelling, fitting(home.__all__))]
     raise SettingsError(f"there is no {what} {name!r}; {suggest(name, choices)}")
 
 

@@ -40,3 +40,14 @@ def check_targets(*targets: Path | None, sources: list[str | Path | None]) -> No
             raise InputError(f"{target} cannot be written: it must be a file in an existing folder")
         if any(target.resolve() == Path(source).resolve() for source in filter(None, sources)):
             raise InputError(f"{target} is also an input, and would be overwritten")
+
+
+def pairs(what: str, text: str) -> dict[str, float]:
+    """Numbers by name, from `a=1,b=2`."""
+    try:
+        return {
+            item.rpartition("=")[0].strip(): float(item.rpartition("=")[2])
+            for item in text.split(",")
+        }
+    except ValueError:
+        raise InputError(f"{what} must look like a=1,b=2, not {text!r}") from None

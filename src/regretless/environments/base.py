@@ -50,6 +50,10 @@ class Environment(Part):
         """A bound on the curvature in the domain, or infinity."""
         return math.inf
 
+    def exp_concavity(self, domain: Domain) -> float:
+        """An alpha for which `exp(-alpha * loss)` is concave in the domain, or 0."""
+        return 0.0
+
     def check_domain(self, domain: Domain) -> None:
         """Refuse a domain on which the losses are not defined."""
         if domain.dim != self.dim:

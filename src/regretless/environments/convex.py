@@ -50,6 +50,9 @@ class Bowl(_Centered):
     def smoothness(self, domain: Domain) -> float:
         return 2.0
 
+    def exp_concavity(self, domain: Domain) -> float:
+        return 2 / (self.lipschitz(domain) ** 2 + 1e-300)
+
     def value(self, x: Array) -> float:
         return squared_distance(x, self.center)
 
@@ -132,6 +135,9 @@ class Logistic(_Ridge):
     def smoothness(self, domain: Domain) -> float:
         return 0.25
 
+    def exp_concavity(self, domain: Domain) -> float:
+        return math.exp(-np.linalg.norm(domain.center) - domain.outer_radius)
+
     def advance(self, t: int) -> int:
         key, features = self.shake(t), self.direction
         scale(features, 1.0 / math.sqrt(dot(features, features)))
@@ -187,6 +193,9 @@ class LogWealth(_Ridge):
 
     def smoothness(self, domain: Domain) -> float:
         return self.lipschitz(domain) ** 2
+
+    def exp_concavity(self, domain: Domain) -> float:
+        return 1.0
 
     def advance(self, t: int) -> int:
         if self.seeded:

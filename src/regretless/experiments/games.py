@@ -150,8 +150,8 @@ class GradientGame(Game):
 
     def answer(self, t: int, draw: Array, feedback: Array) -> bool:
         learner, environment = self.learner, self.environment
-        self.paid_lately += learner.sign * environment.value(draw)
-        environment.gradient(draw, feedback)
+        self.paid_lately += learner.sign * environment.value(draw[: len(feedback)])
+        environment.gradient(draw[: len(feedback)], feedback)
         for i in range(len(feedback) if environment.noisy else 0):
             seen = environment.observe(t, i, feedback[i])
             error = learner.sign * (feedback[i] - seen)

@@ -62,6 +62,9 @@ class Losses(Protocol):
     def smoothness(self, domain: Domain) -> float:
         """A bound on the curvature."""
 
+    def exp_concavity(self, domain: Domain) -> float:
+        """An alpha for which `exp(-alpha * loss)` is concave, or 0."""
+
 
 class Learner(Part):
     """The base of every learner.

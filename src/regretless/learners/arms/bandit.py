@@ -14,6 +14,7 @@ from regretless.geometry.domains import Simplex
 from regretless.learners.arms.audit import Audit
 from regretless.learners.arms.base import ArmLearner, Arms
 from regretless.learners.arms.tracker import CHANGED, MEAN, NEW_DOUBT, NEW_MEAN, Tracker, newcomer
+from regretless.learners.availability import positions
 from regretless.learners.gauge import OPENING, Gauge
 
 # How fast each tracker lets the arms, and their shared level, wander: variances a round.
@@ -105,7 +106,7 @@ class Bandit(ArmLearner):
 
     def retire(self, arm: Hashable) -> None:
         """Remove an arm. Its open tickets can still be answered, and teach nothing."""
-        (place,) = self._positions([arm])
+        (place,) = positions([arm], self.domain)
         if self.k == 1:
             raise InputError(f"{arm!r} is the only arm left")
         domain = Simplex([name for i, name in enumerate(self.arms) if i != place])

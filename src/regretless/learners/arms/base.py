@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from regretless import _checks
 from regretless._compile import inline
 from regretless._parts import Array, call
-from regretless.errors import InputError, SettingsError, suggest
+from regretless.errors import SettingsError
 from regretless.geometry.domains import Simplex
 from regretless.geometry.vectors import assign, scale, total
+from regretless.learners.availability import availability
 from regretless.learners.shell import Learner, Ticket
 
 Arms = int | Iterable[Hashable]
@@ -86,34 +86,8 @@ class ArmLearner(Learner):
         if available is None:
             arm, probability = begin()
         else:
-            arm, probability = call(self.begin_among, self._mask(available))
+            arm, probability = call(self.begin_among, availability(available, self.domain))
         return self._issue(arm if self._names is None else self._names[arm], probability)
-
-    def _mask(self, available: Any) -> Array:
-        if isinstance(available, str) or not isinstance(available, Iterable):
-            raise InputError(f"available must be a list of arms, not {available!r}")
-        if _checks.is_labelled(available):
-            available = [arm for arm, free in dict(available).items() if free]
-        listed = list(available)
-        mask: Array
-        if listed and isinstance(listed[0], bool | np.bool_):
-            mask = (_checks.vector("available", listed, self.k, None) != 0).astype(float)
-        else:
-            mask = np.zeros(self.k)
-            mask[self._positions(listed)] = 1.0
-        if not mask.any():
-            raise InputError("no arm is available")
-        return mask
-
-    def _positions(self, arms: list[Any]) -> list[int]:
-        known = self.domain.names
-        places: Any = range(self.k) if known is None else {arm: i for i, arm in enumerate(known)}
-        for arm in arms:
-            if known is None and not (isinstance(arm, int | np.integer) and 0 <= arm < self.k):
-                raise InputError(f"there is no arm {arm!r}: they are numbered 0 to {self.k - 1}")
-            if known is not None and not (isinstance(arm, Hashable) and arm in places):
-                raise InputError(f"there is no arm {arm!r}; {suggest(arm, known)}")
-        return [places[arm] for arm in arms]
 
     # The methods below run compiled.
 

@@ -11,6 +11,7 @@ from regretless._parts import Array
 from regretless.errors import SettingsError
 from regretless.geometry.vectors import add_scaled, fill
 from regretless.learners.arms.base import ArmLearner, Arms, declared, importance_weighted
+from regretless.learners.availability import availability
 from regretless.learners.full.ftrl import Hedge
 from regretless.learners.schedules import Decay, Rate, checked_horizon
 from regretless.learners.shell import Ticket
@@ -69,7 +70,7 @@ class Exp4(ArmLearner):
         """Draw an arm. New `advice`, a row for each expert, stands until it is replaced."""
         if advice is not None:
             rows = self._checked(advice)
-            available = None if available is None else self._mask(available) > 0
+            available = None if available is None else availability(available, self.domain) > 0
             self.advice[:] = rows
         return super().ask(available)
 

@@ -1,4 +1,4 @@
-"""Hands out probes of two or three points one point at a time, and gathers their answers in any order."""
+"""Hands out probes a point at a time, and gathers their answers in any order."""
 
 import numpy as np
 

@@ -38,9 +38,9 @@ class Tuner(ValueLearner):
 
     Notes
     -----
-    It probes two or three points along a line, which gives a slope and a bend free of any shared level,
-    and takes Newton steps that shorten as evidence builds and lengthen when the optimum moves. It
-    is a heuristic, for losses with one basin: its regret is measured, and no bound is proved.
+    It probes two or three points along a line, which gives a slope and a bend free of any shared
+    level, and takes Newton steps that shorten as evidence builds and lengthen when the optimum
+    moves. It is a heuristic for losses with one basin: regret is measured, and no bound is proved.
 
     Examples
     --------
@@ -115,7 +115,7 @@ class Tuner(ValueLearner):
     def next_direction(self) -> Array:
         """The next of a random orthonormal basis. The first basis of a box is its axes."""
         self.handed = row = self.handed + 1 if self.handed + 1 < len(self.directions) else 0
-        direction = self.directions[row]
+        direction: Array = self.directions[row]
         self.random.normals(direction)
         self.domain.align(direction)
         for j in range(row):

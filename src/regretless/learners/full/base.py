@@ -29,13 +29,14 @@ class GradientLearner(Learner):
         self,
         domain: Domain,
         *,
+        notes: int = 0,
         loss_range: tuple[float, float] | None = None,
         maximize: bool = False,
     ) -> None:
         size = domain.dim
         super().__init__(
             domain,
-            draw_size=size,
+            draw_size=size + notes,
             feedback_size=size,
             loss_range=loss_range,
             seed=0,
@@ -51,7 +52,7 @@ class GradientLearner(Learner):
         return False
 
     def _read(self, feedback: Any) -> Any:
-        return _checks.vector("feedback", feedback, len(self._buffer), self._names, FeedbackError)
+        return _checks.vector("feedback", feedback, self._size, self._names, FeedbackError)
 
     def act(self, draw: Array) -> None:
         assign(draw, self.point)

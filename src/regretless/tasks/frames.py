@@ -1,0 +1,112 @@
+"""Takes arrays, pandas frames and Polars frames in, and gives the same kind back."""
+
+import sys
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from regretless import _checks
+from regretless._parts import Array
+from regretless.errors import TableError, suggest
+
+
+def _wrapped(given: Any) -> Any:
+    """A Narwhals frame or series, or None for anything else."""
+    if isinstance(given, np.ndarray | list | tuple) or not {"pandas", "polars"} & set(sys.modules):
+        return None
+    import narwhals
+
+    try:
+        wrapped = narwhals.from_native(given, allow_series=True, pass_through=True)
+    except narwhals.exceptions.DuplicateError:
+        raise TableError("two columns have the same name") from None
+    if isinstance(wrapped, narwhals.LazyFrame):
+        return wrapped.collect()
+    return wrapped if isinstance(wrapped, narwhals.DataFrame | narwhals.Series) else None
+
+
+def _numbers(name: str, series: Any) -> Array:
+    import narwhals
+
+    try:
+        return np.asarray(series.cast(narwhals.Float64).to_numpy(), float)
+    except Exception:  # each library has errors of its own
+        raise TableError(f"{name} holds a value that is not a number") from None
+
+
+def _is_label(series: Any) -> bool:
+    """Whether it holds dates, or words with no number among the first of them."""
+    if series.dtype.is_numeric() or series.dtype.is_temporal():
+        return bool(series.dtype.is_temporal())
+    first = series.drop_nulls().head(100).to_list()
+    return bool(first) and not any(
+        str(v).strip("+- ").replace(".", "", 1).isdecimal() for v in first
+    )
+
+
+class Frame:
+    """A user's table. Columns of dates or words are labels, and come back with the results."""
+
+    def __init__(self, name: str, given: Any, without: Hashable | None = None) -> None:
+        self._frame = frame = _wrapped(given)
+        self.names: list[Any] | None = None
+        if frame is not None and hasattr(frame, "columns"):
+            if without is not None and without not in frame.columns:
+                raise TableError(
+                    f"there is no column {without!r}; {suggest(without, frame.columns)}"
+                )
+            columns = {c: frame.get_column(c) for c in frame.columns if c != without}
+            self._labels = {c: series for c, series in columns.items() if _is_label(series)}
+            self.names = [c for c in columns if c not in self._labels]
+            given = np.array([_numbers(f"column {c!r}", columns[c]) for c in self.names]).T
+        elif without is not None:
+            raise TableError(f"{name} has no column names, so {without!r} cannot be found")
+        self.values = _checks.floats(name, given, TableError)
+        if self.values.ndim != 2 or not self.values.size:
+            raise TableError(f"{name} must be a table, but has shape {self.values.shape}")
+
+    def column(self, name: str, given: Any) -> Array:
+        """One number for each row: a column by its name, or a sequence."""
+        series = self._frame.get_column(given) if isinstance(given, str) else _wrapped(given)
+        if series is not None and hasattr(series, "columns") and len(series.columns) == 1:
+            series = series.get_column(series.columns[0])
+        index, own = (
+            getattr(s.to_native(), "index", None) if s is not None else None
+            for s in (series, self._frame)
+        )
+        if index is not None and own is not None and not index.equals(own):
+            if not (index.is_unique and index.isin(own).all()):
+                raise TableError(f"the index of {name} does not match that of the table")
+            series = _wrapped(series.to_native().reindex(own))
+        values = _checks.floats(
+            name, given if series is None else _numbers(name, series), TableError
+        )
+        flat = values[:, 0] if values.shape[1:] == (1,) else values
+        return np.array(_checks.vector(name, flat, len(self.values), None, TableError))
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell is."""
+        name = column if self.names is None else self.names[column]
+        return f"row {row + 1} (index {row}), column {name!r}"
+
+    def like(self, values: Array, name: str | None = None, skipped: int = 0) -> Any:
+        """A series called `name`, or a table with the same columns, less the first rows."""
+        if self.names is None:
+            return values
+        import narwhals
+
+        frame = self._frame[skipped:]
+        library, index = narwhals.get_native_namespace(frame), narwhals.maybe_get_index(frame)
+        if index is not None:
+            if name is not None:
+                return library.Series(values, index=index, name=name)
+            made = library.DataFrame(values, index=index, columns=self.names)
+            for place, label in enumerate(self._labels):
+                made.insert(place, label, frame.get_column(label).to_native())
+            return made
+        if name is not None:
+            return narwhals.new_series(name, values, backend=library).to_native()
+        columns = {label: frame.get_column(label) for label in self._labels}
+        columns |= dict(zip(self.names, values.T, strict=True))
+        return narwhals.from_dict(columns, backend=library).to_native()
