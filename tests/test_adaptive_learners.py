@@ -54,7 +54,9 @@ def test_fixed_share(rng):
         rg.replay(rg.FixedShare(3, rate=2, share=0), losses).actions,
         rg.replay(rg.Hedge(3, rate=2), losses).actions,
     )
-    assert rg.replay(rg.FixedShare(3, rate=50, share=0.3), losses).actions.min() == pytest.approx(0.1)
+    assert rg.replay(rg.FixedShare(3, rate=50, share=0.3), losses).actions.min() == pytest.approx(
+        0.1
+    )
     result = rg.simulate(
         rg.FixedShare(3, switches=3, horizon=4000), Switching([0, 1, 1], 1000), rounds=4000
     )

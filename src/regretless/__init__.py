@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from regretless.errors import RegretlessError as RegretlessError
     from regretless.errors import SettingsError as SettingsError
     from regretless.errors import SolverError as SolverError
+    from regretless.errors import StoreError as StoreError
     from regretless.errors import TableError as TableError
     from regretless.errors import TicketError as TicketError
     from regretless.experiments.checks import check as check
@@ -79,6 +80,8 @@ if TYPE_CHECKING:
     from regretless.learners.schedules import Decay as Decay
     from regretless.learners.shell import Learner as Learner
     from regretless.learners.shell import Ticket as Ticket
+    from regretless.store.store import Store as Store
+    from regretless.store.stored import StoredLearner as StoredLearner
     from regretless.tables.reader import read_table as read_table
     from regretless.tasks.backtest import Backtest as Backtest
     from regretless.tasks.backtest import backtest as backtest
@@ -97,6 +100,7 @@ _MODULES = {
         "RegretlessError",
         "SettingsError",
         "SolverError",
+        "StoreError",
         "TableError",
         "TicketError",
     ],
@@ -154,6 +158,8 @@ _MODULES = {
     "learners.full.optimistic": ["OptimisticFTRL"],
     "learners.schedules": ["Decay"],
     "learners.shell": ["Learner", "Ticket"],
+    "store.store": ["Store"],
+    "store.stored": ["StoredLearner"],
     "tables.reader": ["read_table"],
     "tasks.backtest": ["Backtest", "backtest"],
     "tasks.combine": ["Combination", "combine"],

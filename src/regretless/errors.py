@@ -27,6 +27,10 @@ class TableError(InputError):
     """A table or file cannot be used as it is."""
 
 
+class StoreError(InputError):
+    """A store cannot be opened or written. What it held is unharmed."""
+
+
 class SolverError(RegretlessError):
     """A numerical solver could not reach its tolerance."""
 

@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 import regretless
-from regretless.cli import backtest, combine, evaluate, replay, simulate
+from regretless.cli import (
+    ask,
+    backtest,
+    combine,
+    evaluate,
+    export,
+    new,
+    replay,
+    simulate,
+    status,
+    tell,
+)
 from regretless.errors import RegretlessError
 
 app = typer.Typer(
@@ -15,14 +26,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (
-    replay.replay,
-    simulate.simulate,
-    combine.combine,
-    backtest.backtest,
-    evaluate.evaluate,
-):
-    app.command()(_command)
+for _module in replay, simulate, combine, backtest, evaluate, new, ask, tell, status, export:
+    _settings = {"ignore_unknown_options": _module is tell}  # so that a loss may be negative
+    app.command(context_settings=_settings)(getattr(_module, _module.__name__.rpartition(".")[2]))
 
 
 @app.callback(invoke_without_command=True)

@@ -153,6 +153,12 @@ class Learner(Part):
         call(self._forget_draw, draw)
         del self._open[key]
 
+    def reopen(self, key: int, draw: bytes) -> None:
+        """Take back a ticket that was kept elsewhere, such as in a store."""
+        if len(draw) != self._buffer.nbytes:
+            raise TicketError(f"ticket {key} does not fit this learner")
+        self._open[key] = draw
+
     def why_no_bound(self, losses: Losses) -> str | None:
         """Prepare `certificate` for a run against `losses`, or say why it would not hold."""
         if type(self).certificate is Learner.certificate:

@@ -128,7 +128,10 @@ class Backtest:
             {"wealth": curve, "weights": weights[:-1], "turnover": traded},
             frame,
         )
-        self.wealth, self.wealth_curve = float(curve[-1]), frame.like(np.asarray(curve, float), "wealth", skipped)
+        self.wealth, self.wealth_curve = (
+            float(curve[-1]),
+            frame.like(np.asarray(curve, float), "wealth", skipped),
+        )
         self.weights = frame.like(weights[:-1], skipped=skipped)
         self.next_weights: Any = weights[-1]
         if frame.names:

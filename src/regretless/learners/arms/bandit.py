@@ -190,7 +190,7 @@ class Bandit(ArmLearner):
     @seldom
     def absorb(self, serial: float, probability: float, loss: float) -> None:
         """Take in a loss in standard units, and let the tracker that has predicted best lead."""
-        arm = min(int(serial), self.k - 1)
+        arm = min(max(int(serial), 0), self.k - 1)
         while arm > 0 and self.serials[arm] > serial:
             arm -= 1
         if self.serials[arm] != serial:

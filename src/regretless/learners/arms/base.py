@@ -1,5 +1,7 @@
 """What all learners over arms share."""
 
+import math
+import struct
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from regretless._compile import inline
 from regretless._parts import Array, call
-from regretless.errors import SettingsError
+from regretless.errors import SettingsError, TicketError
 from regretless.geometry.domains import Simplex
 from regretless.geometry.vectors import assign, scale, total
 from regretless.learners.availability import availability
@@ -88,6 +90,12 @@ class ArmLearner(Learner):
         else:
             arm, probability = call(self.begin_among, availability(available, self.domain))
         return self._issue(arm if self._names is None else self._names[arm], probability)
+
+    def reopen(self, key: int, draw: bytes) -> None:
+        arm, probability = struct.unpack_from("dd", draw.ljust(16))
+        if not (0 <= arm < (math.inf if hasattr(self, "retire") else self.k) and probability > 0):
+            raise TicketError(f"ticket {key} does not fit this learner")
+        super().reopen(key, draw)
 
     # The methods below run compiled.
 

@@ -66,10 +66,10 @@ class DelayedTsallis(ArmLearner):
         self.waiting += 1
 
     def forget(self, draw: Array) -> None:
-        self.waiting -= 1
+        self.waiting = max(0, self.waiting - 1)
 
     def update(self, arm: int, probability: float, loss: float) -> None:
-        self.waiting -= 1
+        self.waiting = max(0, self.waiting - 1)
         self.totals[arm] += importance_weighted(loss, probability)
 
     def certificate(self, comparator: Array) -> float:

@@ -70,7 +70,8 @@ class Probes(Part):
 
     def answer(self, notes: Array, loss: float) -> int:
         """Take in a loss, and give the place of the probe that it finishes, or -1."""
-        place, point, row = int(notes[0]), int(notes[1]), self.book[int(notes[0])]
+        place, point = int(notes[0]) % _PLACES, int(notes[1]) % 3
+        row = self.book[place]
         self.latest = max(self.latest, notes[3])
         self.lag += 0.05 * (self.latest - notes[3] - self.lag)
         self.flight += (self.clock - notes[3] - self.flight) / min(self.latest, 10.0)

@@ -1,0 +1,62 @@
+"""`regretless export`: a stored learner's log as CSV."""
+
+import contextlib
+import datetime
+import json as json_text
+import sys
+from typing import Any
+
+import regretless as rg
+from regretless.cli import options as shared
+from regretless.cli.stored import Name, Where, feedback_name
+
+
+def export(
+    store: Where, name: Name, output: shared.Output = None, json: shared.Json = False
+) -> None:
+    """Print the answered tickets as CSV, which evaluate reads as it is."""
+    from regretless.cli.printing import print_json
+    from regretless.tables.writer import write_csv
+
+    shared.check_targets(output, sources=[store])
+    with rg.Store(store) as opened:
+        stored = opened.open(name)
+        headings = [
+            "ticket",
+            "asked",
+            "answered",
+            "action",
+            "probability",
+            feedback_name(stored.current()),
+        ]
+        rows = (
+            (
+                one.id,
+                _when(one.asked),
+                _when(one.answered or 0),
+                one.action,
+                one.probability,
+                one.feedback,
+            )
+            for one in stored.history.answered()
+        )
+        if json and not output:
+            print_json({"rows": [dict(zip(headings, row, strict=True)) for row in rows]})
+            return
+        target = (
+            output.open("w", encoding="utf-8", newline="")
+            if output
+            else contextlib.nullcontext(sys.stdout)
+        )
+        with target as stream:
+            write_csv(stream, headings, (list(map(_cell, row)) for row in rows))
+        if json:
+            print_json({"output": str(output)})
+
+
+def _when(seconds: float) -> str:
+    return datetime.datetime.fromtimestamp(seconds, datetime.UTC).isoformat(timespec="milliseconds")
+
+
+def _cell(value: Any) -> Any:
+    return json_text.dumps(value) if isinstance(value, list | dict) else value

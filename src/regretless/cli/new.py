@@ -1,0 +1,73 @@
+"""`regretless new`: a learner in a store."""
+
+from typing import Annotated, Any
+
+import typer
+
+import regretless as rg
+from regretless.cli import options as shared
+from regretless.cli.stored import Name, Where
+from regretless.errors import InputError
+
+
+def new(
+    store: Where,
+    name: Name,
+    arms: Annotated[
+        list[str] | None, typer.Option(metavar="A,B,C", help="A Bandit over these.")
+    ] = None,
+    knob: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=LOW:HIGH[:log][:int]", help="A Tuner; repeat for each knob."),
+    ] = None,
+    experts: Annotated[
+        list[str] | None, typer.Option(metavar="A,B,C", help="A Combiner of these.")
+    ] = None,
+    learner: Annotated[str | None, typer.Option(help="Another learner over --arms.")] = None,
+    loss_range: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="If that one needs it.")
+    ] = None,
+    maximize: shared.Maximize = False,
+    seed: Annotated[int | None, typer.Option(help="For draws that can be repeated.")] = None,
+    json: shared.Json = False,
+) -> None:
+    """Put a new learner in a store. Doing so again with the same settings changes nothing."""
+    from regretless.cli import catalog
+    from regretless.cli.printing import print_json, print_notes
+
+    if sum(map(bool, (arms, knob, experts))) != 1:
+        raise InputError("give exactly one of --arms, --knob and --experts")
+    if (not arms and (learner or loss_range)) or (experts and maximize):
+        raise InputError(
+            "--learner and --loss-range go with --arms, and --experts has no --maximize"
+        )
+    made: Any
+    if arms:
+        kind = catalog.find("learner", learner or "bandit", rg.Learner)
+        offered = {"seed": seed, "maximize": maximize}
+        made = catalog.over_options(kind, shared.listed(arms), offered, {"loss_range": loss_range})
+    elif knob:
+        knobs: Any = dict(map(_knob, knob))
+        if len(knobs) < len(knob):
+            raise InputError("two knobs have the same name")
+        made = rg.Tuner(knobs, seed=seed, maximize=maximize)
+    else:
+        made = rg.Combiner(shared.listed(experts))
+    with rg.Store(store) as opened:
+        opened.open(name, default=made)
+    if json:
+        print_json({"name": name, "learner": type(made).__name__})
+    else:
+        print_notes([f"{name} is a {type(made).__name__}, ready to be asked."])
+
+
+def _knob(text: str) -> tuple[str, Any]:
+    name, _, rest = text.partition("=")
+    try:
+        low, high, *flags = rest.split(":")
+        ends = float(low), float(high)
+    except ValueError:
+        flags = ["?"]
+    if set(flags) - {"log", "int"}:
+        raise InputError(f"--knob must look like batch=1:512:log:int, not {text!r}")
+    return name.strip(), rg.Knob(*ends, log="log" in flags, integer="int" in flags)

@@ -1,0 +1,28 @@
+"""What the commands for stored learners share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from regretless.cli import options as shared
+from regretless.errors import InputError
+
+Where = Annotated[str, typer.Argument(metavar="STORE", help="A file, or a postgresql:// URL.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The learner's name in the store.")]
+
+
+def numbers(what: str, text: str) -> Any:
+    """A number, a list from `1,2`, or numbers by name from `a=1,b=2`."""
+    if "=" in text:
+        return shared.pairs(what, text)
+    try:
+        return [float(item) for item in text.split(",")] if "," in text else float(text)
+    except ValueError:
+        raise InputError(
+            f"{what} must be a number, or look like 1,2 or a=1,b=2: {text!r}"
+        ) from None
+
+
+def feedback_name(learner: Any) -> str:
+    """What a learner is told."""
+    return "target" if hasattr(learner, "mixer") else "reward" if learner.maximize else "loss"

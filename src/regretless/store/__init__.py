@@ -1,0 +1,1 @@
+"""Durable learners: an append-only log of events, with snapshots."""
