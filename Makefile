@@ -2,14 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo claims test lint clean
+.PHONY: demo docs test lint clean
 
 demo: .venv/installed
 	mkdir -p build
 	$(BIN)/python examples/make_tables.py build
 	$(BIN)/regretless replay build/latencies.csv --report build/report.html
 
-claims: .venv/installed
+docs: .venv/installed
+	$(BIN)/python docs/make_reference.py
 	$(BIN)/python examples/claims.py docs
 
 test: .venv/installed-test

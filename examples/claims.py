@@ -255,7 +255,7 @@ def main(folder):
     table = ["| Claim | Measured | Holds |", "|---|---|---|"]
     table += [f"| {claim} | {found} | {'yes' if holds else 'NO'} |" for claim, found, holds in rows]
     about = (
-        "`make claims` writes this page from generated losses. Dashed lines are theory.\n"
+        "`make docs` writes this page from generated losses. Dashed lines are theory.\n"
         "[The theory page](theory.md) gives each bound's assumptions."
     )
     page = [

@@ -15,6 +15,7 @@ Names = tuple[Hashable, ...]
 
 MOST_ACTIONS = 10_000_000  # arms, experts or coordinates
 MOST_DENSE = 4_000  # coordinates, where a method keeps a square matrix
+_FLOAT = np.dtype(float)
 LARGEST = 1e100  # beyond this size, sums of squared losses could overflow
 
 
@@ -98,6 +99,8 @@ def vector(
     name: str, value: Any, size: int, names: Names | None, error: type[InputError] = InputError
 ) -> NDArray[np.float64]:
     """`size` numbers, given in order or by name. The result may be the caller's own array."""
+    if type(value) is np.ndarray and value.shape == (size,) and value.dtype is _FLOAT:
+        return np.ascontiguousarray(value)
     if names is not None and is_labelled(value):
         labels = list(value.keys())
         for label in set(labels).difference(names):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from regretless import _checks
 from regretless._checks import LARGEST
+from regretless._compile import is_ours
 from regretless._parts import Array, duplicate
 from regretless.environments import Bowl, Environment, LinearEnvironment, Table
 from regretless.environments.functions import from_function
@@ -176,7 +177,10 @@ class Experiment:
         elif isinstance(self.learner, ArmLearner):
             kind = games.ArmGame
         elif isinstance(self.learner, GradientLearner):
-            kind = games.GradientGame
+            plain = self.environment.vetted and not (
+                self.environment.delay or self.learner.maximize
+            )
+            kind = games.TableGame if plain and is_ours(type(self.learner)) else games.GradientGame
         keys = branch(self.key, -1), self.learner.random.key if self.seeds else -1
         certified = certify and self.why_no_bound is None and not survey
         return kind(self.learner, self.environment, judge, marks, keys, certified)

@@ -170,6 +170,19 @@ class GradientGame(Game):
         return self.errors_played - dot(self.errors, self.judge.comparator)
 
 
+class TableGame(GradientGame):
+    """The same for a checked table of losses without delay, whose rows need not be copied."""
+
+    def play_round(self, t: int) -> bool:
+        draw, losses = self.draws[0], self.environment.vector()
+        self.learner.act(draw)
+        if len(self.actions):
+            assign(self.actions[t], draw)
+        self.paid_lately += dot(losses, draw)
+        self.learner.take(draw, losses)
+        return True
+
+
 class ValueGame(Game):
     """The learner sees the loss at each of its points, and pays their mean."""
 

@@ -67,6 +67,8 @@ def _play_pickled(game: bytes, seeds: range, name: str) -> Records:
 
 
 def _batches(game: Game, seeds: int, wanted: int) -> list[range]:
+    if seeds == 1:
+        return [range(1)]
     arrays = (value for part in walk(game) for value in vars(part).values())
     size = sum(a.nbytes for a in arrays if isinstance(a, np.ndarray) and a.flags.writeable)
     number = min(seeds, max(wanted, 1 + seeds * size // _BATCH_BYTES))

@@ -135,7 +135,7 @@ class StoredLearner:
         self._close([ticket])
 
     def expire(self, older_than: float) -> list[int]:
-        """Drop the tickets that have been open for more than so many seconds, and give their ids."""
+        """Drop the tickets open for more than so many seconds, and give their ids."""
         return self._close([ticket.id for ticket in self.history.open(older_than)])
 
     @property

@@ -129,8 +129,7 @@ def _from_text(name: str, path: Path, folder: Any, *options: Any) -> Sheet:
     width = len(layout.names) + 1  # a spare column catches rows that are too long
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(width))
     source = f"""read_csv({quoted(str(body))}, auto_detect=false, header=false, quote='"',
-        escape='"', delim={quoted(layout.separator)}, null_padding=true, columns={{{columns}}},
-        max_line_size=16000000)"""
+        escape='"', delim={quoted(layout.separator)}, null_padding=true, columns={{{columns}}})"""
     cells = ", ".join(f"c{i}" for i in range(width))
     number = expression("cell", layout.decimal)
     numbers = f"SELECT {number} FROM (SELECT unnest([{cells}]) AS cell FROM {source})"

@@ -147,7 +147,13 @@ class Sheet:
         wanted = self.choose() if names is None else names
         columns = [places[n] if unique and n in places else self.find(n) for n in wanted]
         whole = len(self) == len(self._values) and not self.reversed
-        table = (self._values if whole else self._values[self._rows]).take(columns, axis=1)
+        values = self._values if whole else self._values[self._rows]
+        together = columns == list(range(columns[0], columns[-1] + 1))  # far quicker to copy
+        table = (
+            values[:, columns[0] : columns[-1] + 1].copy()
+            if together
+            else values.take(columns, axis=1)
+        )
         faults = np.isinf(table) if gaps else ~np.isfinite(table)
         if faults.any():
             row, column = divmod(int(faults.argmax()), len(columns))

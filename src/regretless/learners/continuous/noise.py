@@ -58,9 +58,9 @@ class Noise(Part):
         """Whether the outliers are one-sided."""
         return self.lean * self.lean > 2.2**2 * self.outliers
 
-    def stalling(self) -> bool:
-        """Whether one-sided outliers make up most of the noise."""
-        return self.skewed() and self.mean_square > (3.0 * self.typical) ** 2
+    def stalling(self, already: bool) -> bool:
+        """Whether one-sided outliers make up most of the noise. The verdict is slow to lapse."""
+        return self.skewed() and self.mean_square > ((1.0 if already else 3.0) * self.typical) ** 2
 
     def scale(self) -> float:
         """The noise in a contrast."""

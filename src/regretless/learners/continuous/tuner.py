@@ -191,16 +191,23 @@ class Tuner(ValueLearner):
     @seldom
     def recall(self) -> None:
         """Decide how many sweeps the centre still rests on."""
-        gradient, previous, stalling = self.gradient, self.previous, self.noise.stalling()
-        if stalling and not self.stalling:  # what was learned with the stalls clipped is void
-            self.memory, self.squares = 1.0, 0.0
+        gradient, previous, stalling = (
+            self.gradient,
+            self.previous,
+            self.noise.stalling(self.stalling),
+        )
+        if stalling and not self.squares:  # what was learned with the stalls clipped is void
+            self.memory = 1.0
             assign(self.center, self.space.start)
         self.stalling = stalling
         assign(self.spare, gradient)
         scale(self.spare, 0.3 if stalling else 1.0)  # one stall must not sound the alarm
         kept = math.exp(-1.5 * self.drift.alarm(self.spare, self.memory, self.center, self.space))
         self.memory = max(1.0, kept * self.memory)
-        self.squares = kept * self.squares + dot(gradient, gradient) / len(self.directions)
+        if stalling:
+            self.squares = (
+                kept * self.squares + dot(gradient, gradient) / len(self.directions) + 1e-9
+            )
         lengths = math.sqrt(dot(gradient, gradient) * dot(previous, previous) + 1e-300)
         reversal = -dot(gradient, previous) / lengths  # near 1 if the last step overshot
         self.memory += 4.0 * max(0.0, reversal - 0.5) / self.memory
