@@ -111,7 +111,8 @@ def row(name, folder):
     replay = ["regretless", *task, os.path.join(folder, "table.csv")]
     refused = python(*replay, NUMBA_CACHE_DIR=cache).returncode
     command = "" if refused else f"{seconds(lambda: python(*replay, NUMBA_CACHE_DIR=cache), 1):.2f}"
-    return f"| {name} | {figures.stdout.strip().replace('nan / nan', '')} | {command} | {cold:.1f} / {warm:.2f} |"
+    cells = figures.stdout.strip().replace("nan / nan", "")
+    return f"| {name} | {cells} | {command} | {cold:.1f} / {warm:.2f} |"
 
 
 def main(arguments):

@@ -13,7 +13,8 @@ import numpy as np
 
 import regretless as rg
 
-EXP3 = "import regretless as rg; print(rg.simulate(rg.Exp3(10), rg.environments.Bernoulli([0.3] + [0.5] * 9), rounds={}))"
+EXP3 = """import regretless as rg
+print(rg.simulate(rg.Exp3(10), rg.environments.Bernoulli([0.3] + [0.5] * 9), rounds={}))"""
 
 
 def process(label, *arguments, warm_up=False):

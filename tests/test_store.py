@@ -330,3 +330,13 @@ def test_from_the_shell(command, where, tmp_path):
 def test_a_mistyped_path_creates_nothing(command, tmp_path):
     assert "there is no store" in command.refused("ask", tmp_path / "typo.db", "routes")
     assert not list(tmp_path.iterdir())
+
+
+def test_finding_a_ticket_does_not_read_the_whole_log(tmp_path):
+    stored = bandit(tmp_path / "a.db")
+    stored.ask_many(5000)
+    steps = []
+    with stored._database.connect() as connection:
+        connection.connection.set_progress_handler(lambda: steps.append(1), 1)
+    stored.tell(2500, 1.0)
+    assert 0 < len(steps) < 1000  # instructions of SQLite's virtual machine

@@ -41,7 +41,6 @@ events = Table(
     Column("value", Double),
     Column("detail", Text),
     sql.Index("regretless_tickets", "learner", "ticket", "kind", unique=True),
-    sqlite_with_rowid=False,
 )
 snapshots = Table(
     "regretless_snapshots",

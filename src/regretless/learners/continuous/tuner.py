@@ -71,7 +71,7 @@ class Tuner(ValueLearner):
         self.directions, self.handed = np.zeros((freedom, dim)), freedom
         self.probes, self.noise = Probes(dim), Noise(freedom)
         self.curvature, self.drift = Curvature(dim, not space.square), Drift(dim, freedom)
-        self.sweep, self.gathered = np.zeros((max(freedom, 3), 3, dim)), 0
+        self.sweep, self.gathered = np.zeros((max(freedom, 2), 3, dim)), 0
         self.contrasts = np.zeros((len(self.sweep), 2))
         self.gradient, self.spare = np.zeros(dim), np.zeros(dim)
         self.age, self.memory = 0.0, 1.0  # sweeps so far, and how many the centre rests on
@@ -99,7 +99,9 @@ class Tuner(ValueLearner):
         if place < 0:
             # Two points give the slope. The third is needed for the bend, and to judge outliers.
             wary = self.noise.quiet < 30 and not self.stalling
-            central = wary or self.random.uniform() < max(0.4, 5.0 / (self.age + 1.0))
+            central = wary or self.random.uniform() < max(
+                0.1 if self.stalling else 0.3, 5.0 / (self.age + 1.0)
+            )
             point = 2 if central and self.random.uniform() < 0.5 else 0
             place = probes.start(point, central)
             assign(probes.vectors[place, 0], self.center)
@@ -220,10 +222,10 @@ class Tuner(ValueLearner):
         sweeps_out = self.probes.flight / (3.0 * len(self.directions))
         for i in range(len(center)):
             curvature = self.curvature.values[i]
-            pace = noise / (radii[i] * curvature * (memory + 0.8 * sweeps_out))
-            radius = math.sqrt(1.6 * noise / (curvature * math.sqrt(memory)))
+            pace = noise / (radii[i] * curvature * (1.1 * memory - 0.1 + 0.8 * sweeps_out))
+            radius = math.sqrt(1.9 * noise / (curvature * memory**0.55))
             if self.stalling:  # the curvature is lost in the noise, so fall back on AdaGrad
-                pace, radius = 0.15 / math.sqrt(self.squares + 1.0), 0.6 / memory**0.25
+                pace, radius = 0.18 / math.sqrt(self.squares + 1.0), 0.8 / memory**0.25
             center[i] -= min(max(pace * self.gradient[i], -radii[i]), radii[i])
             radius = max(min(radius, 2.0 * radii[i]), radii[i] / 2.0, 0.02 / memory, 1e-4)
             radii[i] = min(radius, self.space.widest(i, center[i]))
