@@ -39,7 +39,9 @@ def main():
             path, first = os.path.join(folder, "table.csv"), rows == 10**5
             make = f"COPY (SELECT {columns} FROM range({rows})) TO '{path}'"
             subprocess.run(
-                [sys.executable, "-c", f"import duckdb; duckdb.sql({make!r})"], check=True
+                [sys.executable, "-c", f"import duckdb; duckdb.sql({make!r})"],
+                check=True,
+                capture_output=True,
             )
             read = f"import duckdb; duckdb.read_csv({path!r}).fetchnumpy()"
             process(f"{rows:,} x 50: DuckDB alone", "-c", read)
