@@ -1,3 +1,5 @@
+import pickle
+
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -52,3 +54,10 @@ def test_learners_do_not_share_a_domain_or_a_schedule():
 def test_bad_settings_are_named(settings):
     with pytest.raises(rg.SettingsError, match=next(iter(settings))):
         rg.Exp3(2, **settings)
+
+
+@pytest.mark.parametrize("names", [{"a": 0, "b": 0}.keys(), (name for name in "ab")])
+def test_names_from_a_view_or_a_generator_survive_saving(names, tmp_path):
+    bandit = rg.Bandit(names)
+    assert pickle.loads(pickle.dumps(bandit)).arms == ["a", "b"]
+    assert rg.Store(tmp_path / "a.db").open("one", default=bandit).arms == ["a", "b"]

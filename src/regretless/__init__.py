@@ -28,13 +28,13 @@ if TYPE_CHECKING:
     from regretless.geometry.domains import Domain as Domain
     from regretless.geometry.domains import Reals as Reals
     from regretless.geometry.domains import Simplex as Simplex
+    from regretless.geometry.p_norm import PNorm as PNorm
     from regretless.geometry.polytope import Polytope as Polytope
-    from regretless.geometry.regularizers import LogBarrier as LogBarrier
-    from regretless.geometry.regularizers import Negentropy as Negentropy
-    from regretless.geometry.regularizers import PNorm as PNorm
     from regretless.geometry.regularizers import Quadratic as Quadratic
     from regretless.geometry.regularizers import Regularizer as Regularizer
-    from regretless.geometry.regularizers import Tsallis as Tsallis
+    from regretless.geometry.separable import LogBarrier as LogBarrier
+    from regretless.geometry.separable import Negentropy as Negentropy
+    from regretless.geometry.separable import Tsallis as Tsallis
     from regretless.geometry.smoothing import one_point_gradients as one_point_gradients
     from regretless.geometry.smoothing import sample_ball as sample_ball
     from regretless.geometry.smoothing import sample_sphere as sample_sphere
@@ -111,15 +111,10 @@ _MODULES = {
     "experiments.run": ["replay", "simulate"],
     "geometry.barriers": ["Barrier"],
     "geometry.domains": ["Ball", "Box", "Domain", "Reals", "Simplex"],
+    "geometry.p_norm": ["PNorm"],
     "geometry.polytope": ["Polytope"],
-    "geometry.regularizers": [
-        "LogBarrier",
-        "Negentropy",
-        "PNorm",
-        "Quadratic",
-        "Regularizer",
-        "Tsallis",
-    ],
+    "geometry.regularizers": ["Quadratic", "Regularizer"],
+    "geometry.separable": ["LogBarrier", "Negentropy", "Tsallis"],
     "geometry.smoothing": ["one_point_gradients", "sample_ball", "sample_sphere", "smoothed"],
     "geometry.steps": ["regularized_step"],
     "learners.arms.bandit": ["Bandit"],

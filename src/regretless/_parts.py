@@ -9,14 +9,12 @@ compile runs interpreted, from the same source.
 from __future__ import annotations
 
 import copy
-import dis
 import functools
 import inspect
-import itertools
 import reprlib
 import struct
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, MappingView, Sequence
 from types import FunctionType, MethodType
 from typing import Any, Generic, Self, TypeVar, cast
 
@@ -25,12 +23,14 @@ from numpy.typing import NDArray
 
 from regretless import _compile
 from regretless._compile import Kind, PartKind
+from regretless._functions import draws_globally, kind_of
 
 Array = NDArray[np.float64]
 Answer = TypeVar("Answer")
 Member = TypeVar("Member", bound="Part")
 
 _FORMATS = {float: struct.Struct("d"), int: struct.Struct("q"), bool: struct.Struct("?")}
+_FLEETING = Iterator, MappingView
 _LINKING = threading.RLock()
 _SHORT = reprlib.Repr()
 _SHORT.maxother = 200
@@ -53,20 +53,30 @@ class Part:
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that this object was built with, by name, defaults included."""
-        arguments, keywords = self._arguments
+        arguments, keywords = self._given()
         bound = inspect.signature(type(self).__init__).bind(self, *arguments, **keywords)
         bound.apply_defaults()
         return dict(list(bound.arguments.items())[1:])
 
-    def __repr__(self) -> str:
+    def _given(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The arguments. Names that came from a generator or a view are put back as a list."""
         arguments, keywords = self._arguments
+        if any(isinstance(value, _FLEETING) for value in (*arguments, *keywords.values())):
+            names = list(getattr(getattr(self, "domain", self), "names", None) or ())
+            arguments = tuple(names if isinstance(a, _FLEETING) else a for a in arguments)
+            keywords = {k: names if isinstance(v, _FLEETING) else v for k, v in keywords.items()}
+            self._arguments = arguments, keywords
+        return arguments, keywords
+
+    def __repr__(self) -> str:
+        arguments, keywords = self._given()
         shown = [*map(_brief, arguments), *(f"{k}={_brief(v)}" for k, v in keywords.items())]
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __getstate__(self) -> dict[str, Any]:
         state = fields(self)
         constants = tuple([name for name, value in state.items() if _is_constant(value)])
-        return {**state, "_arguments": self._arguments, "_constants": constants}
+        return {**state, "_arguments": self._given(), "_constants": constants}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name in state.pop("_constants"):
@@ -127,10 +137,7 @@ def _describe(value: Any) -> tuple[Any, Any]:
         layouts = {_link(member).layout for member in value}
         addresses = np.array([_link(member).address for member in value])
         return ("list", *layouts) if len(layouts) == 1 else None, addresses
-    function = getattr(value, "py_func", value)
-    if isinstance(function, FunctionType) and not _draws_globally(function):
-        return ("function", _function_kind(function, _captured(function))), None
-    return ("function", _compile.OPAQUE) if callable(value) else None, None
+    return ("function", kind_of(value)) if callable(value) else None, None
 
 
 def _kind(shape: Any) -> Kind:
@@ -160,7 +167,7 @@ class _Layout:
         }
         self.failure: str | None = None  # why Numba could not compile it
         methods = [m for c in owner.__mro__ if not _compile.is_ours(c) for m in vars(c).values()]
-        if any(isinstance(method, FunctionType) and _draws_globally(method) for method in methods):
+        if any(isinstance(method, FunctionType) and draws_globally(method) for method in methods):
             self.failure = f"{owner.__name__} uses a global random generator"
         for name in self.shapes:
             if not isinstance(vars(owner).get(name), _Field):
@@ -168,27 +175,6 @@ class _Layout:
 
 
 _layout: Callable[..., _Layout] = functools.cache(_Layout)
-
-
-@functools.lru_cache(maxsize=256)
-def _function_kind(function: FunctionType, captured: tuple[object, ...]) -> Kind:
-    return _compile.function_kind(function)
-
-
-def _captured(function: FunctionType) -> tuple[object, ...]:
-    """The outside values that Numba would freeze into a function, so that a change recompiles."""
-    outside = inspect.getclosurevars(function)
-    values = (*outside.globals.values(), *outside.nonlocals.values())
-    return tuple(hash(v.tobytes()) if isinstance(v, np.ndarray) else repr(v) for v in values)
-
-
-def _draws_globally(function: FunctionType) -> bool:
-    """Whether it uses `random` or `np.random`, which Numba would swap for a stream of its own."""
-    steps = [(step.opname, step.argval) for step in dis.get_instructions(function)]
-    return function.__name__ != "__init__" and any(
-        operation == "LOAD_GLOBAL" and "random" in (name, following)
-        for (operation, name), (_, following) in itertools.pairwise(steps)
-    )
 
 
 class _Field:

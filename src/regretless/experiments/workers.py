@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -36,7 +36,7 @@ class _Watch:
 
     rounds: int
     played: int = 0
-    stopped: bool = field(default=False)
+    stopped: bool = False
 
 
 _WATCHES: dict[str, _Watch] = {}  # lets batches that an executor runs in this process be stopped

@@ -16,16 +16,10 @@ from regretless.errors import SettingsError, SolverError
 from regretless.geometry import vectors
 from regretless.geometry.domains import Box, Domain, Reals, Simplex, checked_domain
 from regretless.geometry.matrices import multiply
+from regretless.geometry.p_norm import PNorm
 from regretless.geometry.quadratic import quadratic_solver
-from regretless.geometry.regularizers import (
-    LogBarrier,
-    Negentropy,
-    PNorm,
-    Quadratic,
-    Regularizer,
-    Separable,
-    Tsallis,
-)
+from regretless.geometry.regularizers import Quadratic, Regularizer
+from regretless.geometry.separable import LogBarrier, Negentropy, Separable, Tsallis
 from regretless.geometry.vectors import assign, fill, greatest, magnitude, shift
 
 TOLERANCE = 1e-7  # a solver's relative error beyond which nothing is certified

@@ -136,7 +136,7 @@ class Backtest:
         self.next_weights: Any = weights[-1]
         if frame.names:
             self.next_weights = dict(zip(frame.names, weights[-1].tolist(), strict=True))
-        self.turnover = float(traded[1:].mean()) if self.rounds > 1 else 0.0
+        self.turnover = round(float(traded[1:].mean()), 14) if self.rounds > 1 else 0.0
         self.drawdown = float(1 - (curve / np.maximum.accumulate(curve).clip(1)).min())
 
     @cached_property

@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable
 from regretless import _checks
 from regretless._parts import Array
 from regretless.geometry.domains import Domain, Simplex
-from regretless.geometry.regularizers import Negentropy, Regularizer
+from regretless.geometry.regularizers import Regularizer
+from regretless.geometry.separable import Negentropy
 from regretless.geometry.vectors import add_scaled, dot_with_difference, magnitude
 from regretless.learners.full.base import RegularizedLearner
 from regretless.learners.schedules import Rate, as_schedule, checked_horizon

@@ -1,0 +1,75 @@
+"""The squared p-norm as a regularizer."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from regretless import _checks
+from regretless._parts import Array
+from regretless.errors import SettingsError
+from regretless.geometry.regularizers import Regularizer
+from regretless.geometry.vectors import (
+    dot,
+)
+
+_TINY = 1e-300
+
+
+class _SquaredNorm(Regularizer):
+    """`weight * |x|_p^2 / 2`."""
+
+    def __init__(self, p: float, weight: float) -> None:
+        self.p, self.weight = p, weight
+
+    def norm(self, x: Array) -> float:
+        """The p-norm, safe from overflow."""
+        size, result = _TINY, 0.0
+        for i in range(len(x)):
+            size = max(size, abs(x[i]))
+        for i in range(len(x)):
+            result += (abs(x[i]) / size) ** self.p
+        return float(size * result ** (1.0 / self.p))
+
+    def reflect(self, x: Array, mirror: Array) -> None:
+        """Write the gradient at `x`."""
+        size = max(self.norm(x), _TINY)
+        for i in range(len(x)):
+            mirror[i] = math.copysign(self.weight * size * (abs(x[i]) / size) ** (self.p - 1), x[i])
+
+    def value(self, x: Any) -> float:
+        return self.weight * self.norm(np.asarray(x)) ** 2 / 2
+
+    def gradient(self, x: Any) -> Array:
+        mirror = np.empty(len(x))
+        self.reflect(np.asarray(x), mirror)
+        return mirror
+
+    def hessian(self, x: Any) -> Array:
+        unit = np.asarray(x) / max(self.norm(np.asarray(x)), _TINY)
+        slope, result = self.gradient(unit), np.empty((len(x), len(x)))
+        for i in range(len(x)):
+            for j in range(len(x)):
+                result[i, j] = (2 - self.p) / self.weight * slope[i] * slope[j]
+            result[i, i] += self.weight * (self.p - 1) * np.abs(unit[i]) ** (self.p - 2)
+        return result
+
+    def potential(self, point: Array, mirror: Array) -> float:
+        return dot(point, mirror) / 2
+
+
+class PNorm(_SquaredNorm):
+    """`|x|_p^2 / (2 (p - 1))` for `1 < p <= 2`: from nearly the entropy to the quadratic."""
+
+    def __init__(self, p: float) -> None:
+        if not 1 < _checks.number("p", p) <= 2:
+            raise SettingsError(f"p must be above 1 and at most 2, not {p!r}")
+        super().__init__(float(p), 1 / (p - 1))
+        self.conjugate = _SquaredNorm(p / (p - 1), float(p - 1))
+
+    def dual_square(self, loss: Array) -> float:
+        return self.conjugate.norm(loss) ** 2
+
+    def proximal(self, target: Array, stiffness: float, point: Array, mirror: Array) -> None:
+        # F has infinite curvature on the axes and its conjugate does not, so solve for the mirror.
+        self.conjugate.proximal(target / stiffness, 1.0 / stiffness, mirror, point)
