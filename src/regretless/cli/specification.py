@@ -38,7 +38,9 @@ def _check_keys(given: Iterable[str], valid: Iterable[str]) -> None:
 
 def _kind(what: str, table: dict[str, Any], base: type, home: Any = rg, default: Any = None) -> Any:
     if "kind" not in table and default is None:
-        raise SettingsError(f"the key 'kind' is missing; of those given, {suggest('kind', table)}")
+        raise SettingsError(
+            f"the key 'kind' is missing: there is only {', '.join(table) or 'a heading'}"
+        )
     return catalog.find(what, table.pop("kind", default), base, home)
 
 

@@ -25,6 +25,7 @@ def check(part: Part, domain: Domain | None = None) -> str:
     A regularizer or environment is tested on `domain`: by default, a simplex. The first fault
     raises `SettingsError`.
 
+    >>> from regretless import Ball
     >>> check(Ball(2))
     'Ball passed its checks, and runs compiled.'
     """

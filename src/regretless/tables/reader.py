@@ -73,7 +73,7 @@ def _workbook_as_text(path: Path, name: str | None, target: Path) -> Path:
 
     try:
         with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
+            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
             sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
     except CalamineError as error:
         raise TableError(f"it cannot be read as a workbook: {error}") from None

@@ -107,6 +107,6 @@ class Frame:
             return made
         if name is not None:
             return narwhals.new_series(name, values, backend=library).to_native()
-        columns = {label: frame.get_column(label) for label in self._labels}
-        columns |= dict(zip(self.names, values.T, strict=True))
-        return narwhals.from_dict(columns, backend=library).to_native()
+        made = narwhals.from_dict(dict(zip(self.names, values.T, strict=True)), backend=library)
+        made = made.with_columns(*map(frame.get_column, self._labels))
+        return made.select(*self._labels, *self.names).to_native()
