@@ -73,8 +73,11 @@ def _workbook_as_text(path: Path, name: str | None, target: Path) -> Path:
 
     try:
         with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
-            sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+            book = CalamineWorkbook.from_filelike(stream)
+            sheets = {
+                title: book.get_sheet_by_name(title, load_merged_cells=False)
+                for title in book.sheet_names
+            }
     except CalamineError as error:
         raise TableError(f"it cannot be read as a workbook: {error}") from None
     fitting = [t for t in sheets if (t.casefold() == name.casefold() if name else sheets[t].height)]
