@@ -68,17 +68,17 @@ def table_for(learner, rounds):
 
 def doors(name, size, folder):
     """Microseconds a round through ask and tell, replay, simulate and the store."""
-    learner = make(name, size)
-    dense = isinstance(learner, rg.ValueLearner | rg.OnlineNewtonStep | rg.AdaGrad)
-    learner = make(name, size // 10) if dense and size == LARGE else learner
-    table = table_for(learner, ROUNDS)
-    fresh = make(name, size // 10 if dense and size == LARGE else size)
+    dense = issubclass(getattr(rg, name), rg.ValueLearner | rg.OnlineNewtonStep | rg.AdaGrad)
+    learner, fresh = (make(name, size // 10 if dense and size == LARGE else size) for _ in range(2))
+    table, slope = table_for(learner, ROUNDS), table_for(learner, 1)[0]
+    if name == "CoinBetting":  # on all of space, losses with a steady slope have no minimum
+        table, slope = table - table.mean(axis=0), 0 * slope
     stored = rg.Store(Path(folder, "learners.db")).open(str(size), default=fresh)
     times = [seconds(lambda: play(learner, learner, table)) / ROUNDS, np.nan, np.nan]
     if name == "Combiner":
         times[1] = seconds(lambda: rg.combine(table, table[:, 0])) / ROUNDS
     else:
-        losses = rg.environments.Linear(table[0])
+        losses = rg.environments.Linear(slope)
         times[1] = seconds(lambda: rg.replay(fresh, table).regret) / ROUNDS
         times[2] = seconds(lambda: rg.simulate(fresh, losses, rounds=ROUNDS, seeds=8)) / (
             8 * ROUNDS
@@ -90,7 +90,7 @@ def measure(name):
     with tempfile.TemporaryDirectory() as folder:
         small, large = (doors(name, size, folder) for size in (SMALL, LARGE))
     cells = (
-        f"{a:,.3g} / {b:,.0f}" if b >= 100 else f"{a:,.3g} / {b:,.3g}"
+        " / ".join(f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (a, b))
         for a, b in zip(small, large, strict=True)
     )
     print(*cells, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, sep=" | ")
