@@ -223,7 +223,7 @@ class Tuner(ValueLearner):
         for i in range(len(center)):
             curvature = self.curvature.values[i]
             pace = noise / (radii[i] * curvature * (1.1 * memory - 0.1 + 0.8 * sweeps_out))
-            radius = math.sqrt(1.9 * noise / (curvature * memory**0.55))
+            radius = math.sqrt(1.9 * noise / (curvature * (memory + 3.0 * sweeps_out) ** 0.55))
             if self.stalling:  # the curvature is lost in the noise, so fall back on AdaGrad
                 pace, radius = 0.18 / math.sqrt(self.squares + 1.0), 0.8 / memory**0.25
             center[i] -= min(max(pace * self.gradient[i], -radii[i]), radii[i])
