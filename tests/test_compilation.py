@@ -11,7 +11,7 @@ import pytest
 
 import regretless as rg
 
-PROJECT = "import regretless as rg; print(rg.Ball(1).project([5.0])[0])"
+PROJECT = "import regretless as rg; print(rg.Ball(1, center=[0]).project([5.0])[0])"
 
 
 def python(source, **environment):

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import regretless as rg
-from regretless._parts import call
+from regretless._calls import call
 from regretless.geometry import vectors
 from regretless.geometry.random import Random
 

@@ -66,6 +66,17 @@ def test_an_interpreted_learner_gives_the_same_results():
     assert learner.seen == [0.25]
 
 
+def test_an_interpreted_environment_is_reported():
+    class Thirds(rg.environments.LinearEnvironment):
+        def advance(self, t):
+            self.means[0] = beyond_numba(1 / 3)
+            return t + 1
+
+    result = rg.simulate(rg.Hedge(2), Thirds(2), rounds=9)
+    assert (result.comparator_loss, result.compiled) == (0, False)
+    assert "runs interpreted" in rg.check(Thirds(2))
+
+
 def test_a_function_is_compiled_again_when_what_it_reads_changes(monkeypatch):
     def losses(t):
         return (HEIGHT, HEIGHT)

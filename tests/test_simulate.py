@@ -59,8 +59,9 @@ def test_a_grid_is_the_same_as_making_each_learner():
     assert results.to_frame("polars", curves=True).height == 6 * len(direct.checkpoints)
 
 
-def test_a_result_does_not_depend_on_what_happens_to_its_arguments(rng):
-    losses, learner = rng.random((50, 3)), rg.Hedge(3)
+@pytest.mark.parametrize("rounds", [50, 1_500_000])  # a large table is copied during the run
+def test_a_result_does_not_depend_on_what_happens_to_its_arguments(rounds, rng):
+    losses, learner = rng.random((rounds, 3)), rg.Hedge(3)
     expected, result = rg.replay(learner, losses.copy()).bound, rg.replay(learner, losses)
     losses[:] = 0
     learner.tell(learner.ask(), [1, 0, 0])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regretless.errors import InputError, SettingsError, suggest
+from regretless.errors import InputError, SettingsError, TableError, suggest
 
 Names = tuple[Hashable, ...]
 
@@ -65,6 +65,15 @@ def floats(name: str, value: Any, error: type[InputError] = SettingsError) -> ND
     if given.dtype.kind not in "fiub":
         raise error(f"{name} must be real numbers, not {given.dtype.name} values")
     return np.asarray(given, dtype=float, order="C")
+
+
+def table(name: str, value: Any) -> tuple[NDArray[np.float64], bool]:
+    """Rows of numbers, and whether they lie in memory that the caller can still change."""
+    given = value if isinstance(value, list | tuple) else np.asarray(value)
+    values = floats(name, given, TableError)
+    if values.ndim != 2 or values.size == 0:
+        raise TableError(f"{name} must have a row for each round, but has shape {values.shape}")
+    return values, values is given and (values.flags.writeable or values.base is not None)
 
 
 def array(name: str, value: Any, dimensions: int) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """Teaches Numba what a part is. No other file uses Numba's extension API.
 
-To compiled code a part is a bare pointer to a record of 8-byte words (see `_parts`). Fields are
+To compiled code a part is a bare pointer to a record of 8-byte words (see `_layouts`). Fields are
 loads and stores, and methods are compiled when first reached and then inlined. Nothing is
 reference-counted, so nested parts run as fast as a loop fused by hand.
 """
@@ -74,13 +74,20 @@ def function_kind(function: Callable[..., Any]) -> Kind:
     return types.Dispatcher(numba.njit(function, boundscheck=True))
 
 
+@functools.cache
+def array_kind(code: str, dimensions: int) -> Kind:
+    """The type of a C-ordered array, from its dtype's character code."""
+    return types.Array(numba.from_dtype(np.dtype(code)), dimensions, "C")
+
+
+_PLAIN = {float: FLOAT, int: INTEGER, bool: FLAG, bytes: _Frozen(FLOAT, 1, "C", name="frozen")}
+
+
 def argument_kind(value: object) -> Kind:
     """The type of an argument that Python passes to a compiled method."""
-    if isinstance(value, bytes):
-        return _Frozen(FLOAT, 1, "C", name="frozen")
     if isinstance(value, np.ndarray):
-        return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
-    return numba.typeof(value)
+        return array_kind(value.dtype.char, value.ndim)
+    return _PLAIN.get(type(value)) or numba.typeof(value)
 
 
 @register_model(PartKind)
@@ -243,6 +250,7 @@ class _DiskCache(NullCache):
 
 
 def _dispatcher(function: Any, **options: Any) -> Any:
+    options.setdefault("fastmath", False)  # else it would take that of its first caller
     if not is_ours(function):
         return numba.njit(function, boundscheck=True, **options, **_OPTIONS)
     dispatcher = numba.njit(function, **options, **_OPTIONS)
@@ -292,6 +300,24 @@ def _reinterpreter(source: Kind, target: Kind) -> Any:
     return reinterpret
 
 
+def _chooser(name: str) -> Any:
+    @intrinsic
+    def choose(typing_context: Any, left: Any, right: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            real = ir.DoubleType()
+            function = builder.module.declare_intrinsic(
+                name, [real], ir.FunctionType(real, [real] * 2)
+            )
+            return builder.call(function, arguments, fastmath=("nnan", "nsz"))
+
+        return FLOAT(FLOAT, FLOAT), emit
+
+    return choose
+
+
 # For use inside `jit`, `inline` and `reduction` functions only.
 bits_of: Callable[[float], int] = _reinterpreter(FLOAT, INTEGER)
 float_of: Callable[[int], float] = _reinterpreter(INTEGER, FLOAT)
+# Unlike `min` and `max`, these vectorise when folded over a loop. Neither may be given NaN.
+smaller: Callable[[float, float], float] = _chooser("llvm.minnum")
+larger: Callable[[float, float], float] = _chooser("llvm.maxnum")

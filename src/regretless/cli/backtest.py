@@ -33,7 +33,8 @@ def backtest(
 ) -> None:
     """Trade a portfolio through a table: a row a period, a column an asset."""
     from regretless.cli import catalog, printing
-    from regretless.tasks.backtest import METHODS, check_kind
+    from regretless.tasks.portfolios import METHODS
+    from regretless.tasks.prices import check_kind
 
     if prices == relatives:
         raise InputError("say what the table holds, with either --prices or --relatives")

@@ -1,60 +1,62 @@
 """Losses that are read from a table."""
 
-import math
+import threading
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from regretless import _checks
 from regretless._checks import LARGEST
-from regretless._compile import jit
 from regretless._parts import Array
 from regretless.environments.base import LinearEnvironment
 from regretless.errors import TableError
 from regretless.geometry.domains import Domain
-from regretless.geometry.vectors import assign, magnitude
+from regretless.geometry.vectors import magnitude
+
+_WORTH_A_THREAD = 2**25  # bytes
 
 
-@jit
-def _copy_and_measure(source: Array, target: Array) -> float:
-    """Copy in blocks that are checked while still in the cache, and give the magnitude."""
-    largest = 0.0
-    for first in range(0, len(source), 2048):
-        assign(target[first : first + 2048], source[first:])
-        size = magnitude(target[first : first + 2048])
-        largest = largest if size <= largest or math.isnan(largest) else size
-    return largest
+class _Checked(NamedTuple):
+    """A table of finite numbers, and whether the caller can still change it."""
+
+    values: Array
+    shared: bool
 
 
-def own_table(name: str, given: ArrayLike) -> Array:
-    """A read-only table of finite numbers that the caller can no longer change."""
-    table = _checks.floats(name, given, TableError)
-    if table.ndim != 2 or table.size == 0:
-        raise TableError(f"{name} must have a row for each round, but has shape {table.shape}")
-    frozen = not table.flags.writeable and table.base is None
-    source, table = table, table if frozen else np.empty_like(table)
-    size = (
-        _copy_and_measure(source.reshape(-1), table.reshape(-1))
-        if not frozen
-        else magnitude(table.reshape(-1))
-    )
-    table.flags.writeable = False
-    if not size <= LARGEST:
+def _checked(name: str, given: Any) -> _Checked:
+    table, shared = _checks.table(name, given)
+    if not magnitude(table.reshape(-1)) <= LARGEST:
         row, column = np.argwhere(~(np.abs(table) <= LARGEST))[0]
         fault = f"is beyond {LARGEST:g}" if np.isfinite(table[row, column]) else "is not finite"
         raise TableError(f"{name}[{row}, {column}] {fault}: {table[row, column]}")
+    return _Checked(table, shared)
+
+
+def _frozen(table: Array) -> Array:
+    table.setflags(write=False)
     return table
+
+
+def own_table(name: str, given: Any) -> Array:
+    """A read-only table of finite numbers that the caller can no longer change."""
+    table, shared = given if isinstance(given, _Checked) else _checked(name, given)
+    return _frozen(table.copy() if shared else table)
 
 
 class Table(LinearEnvironment):
     """A table with a row for each round and a column for each arm or coordinate."""
 
-    def __init__(self, losses: ArrayLike, noise: float = 0.0) -> None:
-        self.table = own_table("losses", losses)
-        self._arguments = (self.table,), {"noise": noise} if noise else {}
-        super().__init__(self.table.shape[1], noise)
-        self.horizon, self.seeded, self.vetted = len(self.table), False, not self.noisy
+    def __init__(self, losses: Any, noise: float = 0.0) -> None:
+        table = own_table("losses", losses)
+        super().__init__(table.shape[1], noise)
+        self.horizon, self.seeded, self.vetted = len(table), False, not self.noisy
         self.row = 0
+        self._hold(table)
+
+    def _hold(self, table: Array) -> None:
+        self.table = table
+        self._arguments = (table,), {"noise": self.noise} if self.noisy else {}
 
     def lipschitz(self, domain: Domain) -> float:
         return float(np.sqrt(np.einsum("ij,ij->i", self.table, self.table).max()))
@@ -66,3 +68,16 @@ class Table(LinearEnvironment):
     def vector(self) -> Array:
         row: Array = self.table[self.row]
         return row
+
+
+def borrow(losses: Any, run: ExitStack) -> Table:
+    """A table that, if large, is read in place during `run` while another core makes its copy."""
+    values, shared = checked = _checked("losses", losses)
+    if not shared or values.nbytes < _WORTH_A_THREAD:
+        return Table(checked)
+    table, kept = Table(_Checked(values.view(), shared=False)), np.empty_like(values)
+    copier = threading.Thread(target=np.copyto, args=(kept, values))
+    copier.start()
+    run.callback(lambda: table._hold(_frozen(kept)))
+    run.callback(copier.join)
+    return table

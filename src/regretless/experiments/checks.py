@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from regretless._parts import Array, Part, duplicate, why_interpreted
+from regretless._calls import why_interpreted
+from regretless._parts import Array, Part, duplicate
 from regretless.environments import Environment, Table
 from regretless.errors import SettingsError
 from regretless.experiments.experiment import checked_learner
+from regretless.experiments.result import Result
 from regretless.experiments.run import replay, simulate
 from regretless.geometry.domains import Domain, Simplex, checked_domain
 from regretless.geometry.regularizers import Regularizer
@@ -31,14 +33,14 @@ def check(part: Part, domain: Domain | None = None) -> str:
     """
     rng = np.random.default_rng(0)
     if isinstance(part, Domain):
-        used: Part = _check_domain(duplicate(checked_domain(part)), rng)
+        reason = why_interpreted(_check_domain(duplicate(checked_domain(part)), rng))
     elif isinstance(part, Regularizer):
-        used = _check_regularizer(part, domain or Simplex(3), rng)
+        reason = why_interpreted(_check_regularizer(part, domain or Simplex(3), rng))
     elif isinstance(part, Environment):
-        used = _check_environment(duplicate(part), domain or Simplex(part.dim), rng)
+        result = _check_environment(duplicate(part), domain or Simplex(part.dim), rng)
+        reason = result._why_interpreted()
     else:
-        used = _check_learner(checked_learner(part), rng)
-    reason = why_interpreted(used)
+        reason = _check_learner(checked_learner(part), rng)._why_interpreted()
     verdict = "runs compiled." if reason is None else f"runs interpreted, because:\n{reason}"
     return f"{type(part).__name__} passed its checks, and {verdict}"
 
@@ -103,7 +105,9 @@ def _check_regularizer(regularizer: Regularizer, domain: Domain, rng: np.random.
     return solve_for(step, rng.normal(size=domain.dim))
 
 
-def _check_environment(environment: Environment, domain: Domain, rng: np.random.Generator) -> Part:
+def _check_environment(
+    environment: Environment, domain: Domain, rng: np.random.Generator
+) -> Result:
     rounds = min(20, environment.horizon)
     first, second = (
         simulate(GradientDescent(domain), environment, rounds=rounds) for _ in range(2)
@@ -119,10 +123,10 @@ def _check_environment(environment: Environment, domain: Domain, rng: np.random.
         _require(_close(slope, _slopes(environment.value, points[0], 1e-6)), "gradient is wrong")
         below = values[0] + (points - points[0]) @ slope
         _require((values >= below - 1e-6 * (1 + np.abs(values))).all(), f"round {t} is not convex")
-    return first._game
+    return first
 
 
-def _check_learner(learner: Learner, rng: np.random.Generator) -> Part:
+def _check_learner(learner: Learner, rng: np.random.Generator) -> Result:
     domain, live = learner.domain, copy.deepcopy(learner)
     low, high = (learner.low, learner.high) if learner.high < 1e100 else (0.0, 1.0)
     table = rng.uniform(low, high, (60, domain.dim))
@@ -144,4 +148,4 @@ def _check_learner(learner: Learner, rng: np.random.Generator) -> Part:
             live.tell(ticket, row if isinstance(learner, GradientLearner) else played @ row)
     exact = result.bound is not None and not result.in_expectation
     _require(not exact or result.regret <= result.bound, "regret is above the certificate")
-    return result._game
+    return result

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from contextlib import ExitStack
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from regretless._compile import is_ours
 from regretless._parts import Array, duplicate
 from regretless.environments import Bowl, Environment, LinearEnvironment, Table
 from regretless.environments.functions import from_function
+from regretless.environments.table import borrow
 from regretless.errors import FeedbackError, SettingsError, TableError
 from regretless.experiments import games, judges
 from regretless.experiments.workers import Records
@@ -54,8 +56,8 @@ def checked_learner(learner: Any) -> Learner:
     raise SettingsError(f"expected a learner, such as Hedge(3), not {learner!r}")
 
 
-def as_environment(losses: Any, learner: Learner) -> Environment:
-    """A private environment, from an environment, a function or a table."""
+def as_environment(losses: Any, learner: Learner, run: ExitStack) -> Environment:
+    """A private environment, from an environment, a function or a table. It outlasts `run`."""
     if isinstance(losses, Environment):
         return duplicate(losses)
     if isinstance(losses, type | str):
@@ -67,7 +69,7 @@ def as_environment(losses: Any, learner: Learner) -> Environment:
         for name in set(names).difference(columns):
             raise TableError(f"the table has no column for {name!r}")
         losses = losses[list(names)]
-    return Table(losses)
+    return borrow(losses, run)
 
 
 class Experiment:
@@ -191,7 +193,8 @@ class Experiment:
 
     def accept(self, records: Records) -> Records:
         """Raise the error for a run that met feedback which its learner could not take."""
-        for round_, index, value, _ in records.remarks[records.remarks[:, games.FAULT_ROUND] >= 0]:
+        for faulty in (records.remarks[:, games.FAULT_ROUND] >= 0).nonzero()[0]:
+            round_, index, value, _ = records.remarks[faulty]
             raise FeedbackError(
                 f"in round {round_:.0f}, feedback {value:g} at position {index:.0f} "
                 f"{self.learner.complaint(value)}"

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from regretless._checks import LARGEST
 from regretless._compile import seldom
-from regretless._parts import Array, Copies, Part
+from regretless._copies import Copies
+from regretless._parts import Array, Part
 from regretless.experiments.judges import Judge
 from regretless.geometry.random import branch
 from regretless.geometry.vectors import assign, dot, scale
@@ -62,18 +63,23 @@ class Game(Part):
         """Play up to `budget` rounds, and give how many of them are left over."""
         while budget > 0 and self.mark < len(self.marks):
             first, mark = self.round, self.marks[self.mark]
-            if first == self.until:
-                self.until = max(first + 1, min(self.environment.meet(first, self.learner), mark))
-                self.judge.record(self.environment, self.until - first)
-            self.round = stop = min(self.until, first + budget)
-            for t in range(first, stop):
-                if not self.play_round(t):
-                    self.mark = len(self.marks)
-                    return budget
-            budget -= stop - first
-            if stop == mark:
+            if not self.play_stretch(first, mark, min(mark, first + budget)):
+                self.mark = len(self.marks)
+            elif self.round == mark:
                 self.read_curves()
+            budget -= self.round - first
         return budget
+
+    def play_stretch(self, first: int, mark: int, stop: int) -> bool:
+        """Play toward `stop` while the loss stays the same. False if feedback was refused."""
+        if first == self.until:
+            self.until = max(first + 1, min(self.environment.meet(first, self.learner), mark))
+            self.judge.record(self.environment, self.until - first)
+        self.round = min(self.until, stop)
+        for t in range(first, self.round):  # noqa: SIM110
+            if not self.play_round(t):
+                return False
+        return True
 
     def play_round(self, t: int) -> bool:
         """Act, pay, and learn from the round whose feedback is due. False if it was refused."""
@@ -173,13 +179,16 @@ class GradientGame(Game):
 class TableGame(GradientGame):
     """The same for a checked table of losses without delay, whose rows need not be copied."""
 
-    def play_round(self, t: int) -> bool:
-        draw, losses = self.draws[0], self.environment.vector()
-        self.learner.act(draw)
-        if len(self.actions):
-            assign(self.actions[t], draw)
-        self.paid_lately += dot(losses, draw)
-        self.learner.take(draw, losses)
+    def play_stretch(self, first: int, mark: int, stop: int) -> bool:
+        for t in range(first, stop):
+            self.environment.advance(t)
+            draw, losses = self.learner.act_at_once(self.draws[0]), self.environment.vector()
+            if len(self.actions):
+                assign(self.actions[t], draw)
+            self.paid_lately += dot(losses, draw)
+            self.learner.take(draw, losses)
+            self.judge.record(self.environment, 1)
+        self.round = stop
         return True
 
 

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless import _checks
-from regretless._parts import Array, why_interpreted
+from regretless._calls import why_interpreted
+from regretless._parts import Array
 from regretless.errors import InputError
 from regretless.experiments import judges
 from regretless.experiments.experiment import Experiment
-from regretless.experiments.games import BEST, BOUND, OVERSTEPPED, PAID, Game
+from regretless.experiments.games import BEST, BOUND, OVERSTEPPED, PAID, Crowd, Game
 from regretless.experiments.presentation import Presentable
 from regretless.experiments.solver import best_fixed_point
 from regretless.experiments.workers import Records, play_all
@@ -36,8 +37,6 @@ class Result(Presentable):
     ) -> None:
         self._experiment, self._game, self._workers = experiment, game, workers
         self._records = experiment.accept(records)
-        self.learner = repr(experiment.learner)
-        """How the learner was made."""
         self.rounds, self.seeds = experiment.rounds, experiment.seeds
         self.names = experiment.domain.names
         """The names of the arms or coordinates, if they have any."""
@@ -45,6 +44,11 @@ class Result(Presentable):
         """Whether the mean of `bound` bounds the mean of `regret`, rather than each run's."""
         self.checkpoints: NDArray[np.int64] = game.marks
         """The numbers of rounds after which the curves were read."""
+
+    @cached_property
+    def learner(self) -> str:
+        """How the learner was made."""
+        return repr(self._experiment.learner)
 
     @property
     def environment(self) -> str:
@@ -188,7 +192,10 @@ class Result(Presentable):
     @property
     def compiled(self) -> bool:
         """Whether the run was compiled. `check` says why a part of your own is not."""
-        return why_interpreted(self._game) is None
+        return self._why_interpreted() is None
+
+    def _why_interpreted(self) -> str | None:
+        return why_interpreted(Crowd(self._game, range(1)))
 
     def summary(self) -> str:
         """The loss, regret and bound in a line, as means over the seeds."""

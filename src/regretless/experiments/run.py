@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from typing import Any, overload
 
 from regretless import _checks
@@ -17,6 +18,7 @@ from regretless.experiments.experiment import (
 from regretless.experiments.result import Result
 from regretless.experiments.workers import play_all
 from regretless.geometry.random import key_from
+from regretless.learners.arms.base import ArmLearner
 from regretless.learners.shell import Learner
 
 MOST_LEARNERS = 10_000
@@ -121,18 +123,20 @@ def simulate(  # type: ignore[misc]
         raise SettingsError(f"executor must be a concurrent.futures executor, not {executor!r}")
     key = next(iter(learners.values())).random.key if seed is None else key_from(seed)
     experiments, environments = [], {}
-    for name, one in learners.items():
-        try:
-            kind = one.domain.names, one.domain.dim, hasattr(one, "arms")
-            if kind not in environments:
-                environments[kind] = as_environment(environment, one)
-            experiments.append(Experiment(one, environments[kind], rounds, seeds, key, comparator))
-        except InputError as error:
-            raise (error if alone else type(error)(f"{name}: {error}")) from None
-    Experiment.check_size("the curves", 200 * sum(one.runs for one in experiments))
-    games = [one.first_game(checkpoints(one.rounds, 64)) for one in experiments]
-    jobs = [(game, one.runs) for game, one in zip(games, experiments, strict=True)]
-    played = zip(experiments, games, play_all(jobs, lanes, executor), strict=True)
+    with ExitStack() as run:
+        for name, one in learners.items():
+            try:
+                kind = one.domain.names, one.domain.dim, isinstance(one, ArmLearner)
+                if kind not in environments:
+                    environments[kind] = as_environment(environment, one, run)
+                met = environments[kind]
+                experiments.append(Experiment(one, met, rounds, seeds, key, comparator))
+            except InputError as error:
+                raise (error if alone else type(error)(f"{name}: {error}")) from None
+        Experiment.check_size("the curves", 200 * sum(one.runs for one in experiments))
+        games = [one.first_game(checkpoints(one.rounds, 64)) for one in experiments]
+        jobs = [(game, one.runs) for game, one in zip(games, experiments, strict=True)]
+        played = zip(experiments, games, play_all(jobs, lanes, executor), strict=True)
     results = [Result(*parts, None if executor else lanes) for parts in played]
     return results[0] if alone else Comparison(dict(zip(learners, results, strict=True)))
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from regretless._parts import Array, Part, call, duplicate
+from regretless._calls import call
+from regretless._parts import Array, Part, duplicate
 from regretless.environments.base import Environment
 from regretless.errors import SolverError
 from regretless.geometry.domains import Domain

@@ -5,7 +5,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretless._parts import Array, bind, walk
+from regretless._calls import bind
+from regretless._pacing import STRETCH_SECONDS, stretches
+from regretless._parts import Array, walk
 from regretless.experiments.games import Crowd, Game
 
 _BATCH_BYTES = 2**26
-_CHUNK_SECONDS = 0.05
 
 
 class Records(NamedTuple):
@@ -43,15 +44,14 @@ _WATCHES: dict[str, _Watch] = {}  # lets batches that an executor runs in this p
 
 
 def _play(game: Game, seeds: range, watch: _Watch, report: Callable[[], None]) -> Records:
-    """Play in chunks that are short enough to interrupt."""
+    """Play in stretches that are short enough to interrupt."""
     crowd = Crowd(game, seeds)
     play = bind(crowd.play, 0, nogil=True)
-    budget, began = 64, time.perf_counter()
-    while not (play(budget) or watch.stopped):
-        watch.played += budget
+    for first, stop in stretches(len(seeds) * int(game.marks[-1])):
+        if play(stop - first) or watch.stopped:
+            break
+        watch.played = stop
         report()
-        took = -began + (began := time.perf_counter())
-        budget = max(1, int(budget * min(200.0, _CHUNK_SECONDS / (took + 1e-9))))
     watch.played, gather = watch.rounds, crowd.games.gather
     return Records(
         gather(lambda game: game.curves),
@@ -80,23 +80,31 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextlib.contextmanager
-def _progress(watches: Sequence[_Watch]) -> Iterator[Callable[[], None]]:
-    """Give a function to call now and then. On a terminal, it draws a bar after half a second."""
-    began, bars = time.perf_counter(), list[Any]()
+class _Progress:
+    """On a terminal, draws a bar once a run has lasted half a second."""
 
-    def report() -> None:
-        if not bars and time.perf_counter() - began > 0.5 and sys.stderr and sys.stderr.isatty():
+    def __init__(self, watches: Sequence[_Watch]) -> None:
+        self.watches, self.began = watches, time.perf_counter()
+        self.bar: Any = None
+
+    def report(self) -> None:
+        if self.bar is None and time.perf_counter() > self.began + 0.5 and _on_terminal():
             from rich.console import Console
             from rich.progress import Progress
 
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            bars.append((bar, bar.add_task("Playing", total=sum(w.rounds for w in watches))))
-        for bar, task in bars:
-            bar.update(task, completed=sum(watch.played for watch in watches))
+            self.bar = Progress(console=Console(stderr=True), transient=True)
+            self.task = self.bar.add_task("Playing", total=sum(w.rounds for w in self.watches))
+            self.bar.start()
+        if self.bar is not None:
+            self.bar.update(self.task, completed=sum(watch.played for watch in self.watches))
 
-    with contextlib.ExitStack() as stack:
-        yield report
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.stop()
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())
 
 
 def play_all(
@@ -110,7 +118,8 @@ def play_all(
         plans.append(_batches(game, seeds, lanes * (8 if long else 1)))
     jobs = [(game, batch) for (game, _), plan in zip(games, plans, strict=True) for batch in plan]
     watches = [_Watch(len(batch) * int(game.marks[-1])) for game, batch in jobs]
-    with _progress(watches) as report:
+    with contextlib.closing(_Progress(watches)) as progress:
+        report = progress.report
         if executor is not None:
             done = _on_executor(jobs, watches, report, executor)
         elif min(lanes, len(jobs)) == 1:
@@ -163,7 +172,7 @@ def _collect(
         for future, watch in zip(futures, watches, strict=True):
             while not future.done():
                 with contextlib.suppress(TimeoutError):
-                    future.exception(timeout=_CHUNK_SECONDS)
+                    future.exception(timeout=STRETCH_SECONDS)
                 report()
             future.result()
             watch.played = watch.rounds

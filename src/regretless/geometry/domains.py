@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless import _checks
+from regretless._calls import call
 from regretless._checks import LARGEST, Names
-from regretless._compile import bits_of, float_of, reduction, seldom
-from regretless._parts import Array, Part, call, constant
+from regretless._compile import bits_of, float_of, larger, reduction, seldom
+from regretless._parts import Array, Part, constant
 from regretless.errors import InputError, SettingsError
 from regretless.geometry import vectors
 from regretless.geometry.vectors import add_scaled, assign, dot, magnitude, squared_distance
@@ -153,25 +154,33 @@ class Ball(Domain):
     array([0.6, 0.8])
     """
 
+    at_origin = False  # whether projection can skip the centre
+
     def __init__(
         self, dim: int | Iterable[Hashable], radius: float = 1.0, center: ArrayLike | None = None
     ) -> None:
         number, names = _checks.named_count("coordinates", dim)
         self.radius = _checks.positive("radius", radius)
-        given = np.zeros(number) if center is None else center
-        middle = _checks.vector("center", given, number, names, SettingsError)
-        super().__init__(_checks.array("center", middle, 1), radius, 2 * radius, radius, names)
+        middle = np.zeros(number)
+        if center is not None:
+            given = _checks.vector("center", center, number, names, SettingsError)
+            middle = _checks.array("center", given, 1)
+        super().__init__(middle, radius, 2 * radius, radius, names)
+        self.at_origin = center is None
 
     def bounding_box(self) -> tuple[Array, Array]:
         return self.center - self.radius, self.center + self.radius
 
     def project_in_place(self, x: Array) -> None:
         center = self.center
-        square = squared_distance(x, center)
+        square = dot(x, x) if self.at_origin else squared_distance(x, center)
         if square > self.radius * self.radius:
-            shrink = self.radius / math.sqrt(square)
-            for i in range(len(x)):
-                x[i] = center[i] + shrink * (x[i] - center[i])
+            shrink = math.sqrt(square) * (self.radius / square)  # neither waits for the other
+            if self.at_origin:
+                vectors.scale(x, shrink)
+            else:
+                for i in range(len(x)):
+                    x[i] = center[i] + shrink * (x[i] - center[i])
 
     def minimize_linear(self, direction: Array, out: Array) -> None:
         assign(out, self.center)
@@ -242,8 +251,11 @@ class Simplex(Domain):
 
     def project_in_place(self, x: Array) -> None:
         # Michelot's method: raise a level until the mass above it is 1. It needs no sorting.
-        vectors.shift(x, -vectors.greatest(x))
-        level, counted = max(-1.0, (vectors.total(x) - 1.0) / len(x)), len(x) + 1
+        top, mass = _top_and_total(x)
+        if abs(top) > 2.0:  # far away, the weights would be lost in rounding
+            vectors.shift(x, -top)
+            top, mass = 0.0, vectors.total(x)
+        level, counted = max(top - 1.0, (mass - 1.0) / len(x)), len(x) + 1
         while True:
             mass, count = _above(x, level)
             if count >= counted:
@@ -267,6 +279,15 @@ class Simplex(Domain):
     def settle(self, x: Array) -> None:
         for i in range(len(x)):
             x[i] = max(x[i], 0.0)
+
+
+@reduction
+def _top_and_total(values: Array) -> tuple[float, float]:
+    top, mass = -math.inf, 0.0
+    for i in range(len(values)):
+        top = larger(top, values[i])
+        mass += values[i]
+    return top, mass
 
 
 @reduction

@@ -121,7 +121,10 @@ class Quadratic(Regularizer):
 
     def __init__(self, matrix: ArrayLike | None = None) -> None:
         self.plain = matrix is None
-        self.matrix = constant(np.eye(1) if matrix is None else _checks.array("matrix", matrix, 2))
+        if matrix is None:
+            self.matrix = self.whitener = constant([[1.0]])
+            return
+        self.matrix = constant(_checks.array("matrix", matrix, 2))
         square = self.matrix.shape[0] == self.matrix.shape[1]
         slack = 1e-12 * np.abs(self.matrix).max()
         if not (square and np.abs(self.matrix - self.matrix.T).max() <= slack):
@@ -139,16 +142,14 @@ class Quadratic(Regularizer):
         self.check_point(domain.center)
 
     def value(self, x: Any) -> float:
-        point, result = np.asarray(x), 0.0
-        for i in range(len(point)):
-            result += point[i] * (point[i] if self.plain else self._image(point, i))
-        return result / 2
-
-    def _image(self, x: Array, row: int) -> float:
+        point = np.asarray(x)
+        if self.plain:
+            return dot(point, point) / 2
         result = 0.0
-        for j in range(len(x)):
-            result += self.matrix[row, j] * x[j]
-        return result
+        for i in range(len(point)):
+            for j in range(len(point)):
+                result += point[i] * self.matrix[i, j] * point[j]
+        return result / 2
 
     def gradient(self, x: Any) -> Array:
         point = np.asarray(x)

@@ -5,17 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from regretless._compile import seldom
+from regretless._compile import jit, seldom
 from regretless._parts import Array
 from regretless.errors import InputError, SettingsError
 from regretless.geometry.domains import Domain
 from regretless.geometry.regularizers import Regularizer
-from regretless.geometry.vectors import (
-    dot,
-    dot_with_difference,
-    magnitude,
-    total,
-)
+from regretless.geometry.vectors import dot, dot_with_difference, magnitude, total
 
 
 class Separable(Regularizer):
@@ -69,14 +64,19 @@ class Separable(Regularizer):
             mirror[i] = slope
 
 
+@jit
+def _negentropy(point: Array) -> float:
+    result = 0.0
+    for i in range(len(point)):
+        result += point[i] * (math.log(point[i]) - 1.0) if point[i] != 0 else 0.0
+    return result
+
+
 class Negentropy(Separable):
     """`sum(x log x - x)`, which gives exponential weights. Its dual norm is the largest entry."""
 
     def value(self, x: Any) -> float:
-        point, result = np.asarray(x), 0.0
-        for i in range(len(point)):
-            result += point[i] * (np.log(point[i]) - 1.0) if point[i] != 0 else 0.0
-        return result
+        return _negentropy(np.asarray(x))
 
     def slope(self, x: Any) -> Any:
         return np.log(x)

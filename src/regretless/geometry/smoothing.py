@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regretless import _checks
-from regretless._parts import Array, call
+from regretless._calls import call
+from regretless._parts import Array
 from regretless.geometry.random import Random
 
 

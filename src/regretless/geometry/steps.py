@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from regretless import _checks
+from regretless._calls import call
 from regretless._compile import seldom
-from regretless._parts import Array, Part, call, constant, duplicate
+from regretless._parts import Array, Part, constant, duplicate
 from regretless.errors import SettingsError, SolverError
 from regretless.geometry import vectors
 from regretless.geometry.domains import Box, Domain, Reals, Simplex, checked_domain
@@ -40,6 +41,12 @@ class Step(Part):
     def solve(self) -> None:
         """Set `point` to the minimiser, and `mirror` to its mirror."""
         raise NotImplementedError
+
+    def follow(self, totals: Array, rate: float, mirrored: bool) -> None:
+        """Solve for `theta = rate * totals`. Unless `mirrored`, only `point` need be set."""
+        for i in range(len(totals)):
+            self.mirror[i] = -rate * totals[i]
+        self.solve()
 
     def remember(self) -> None:
         """Keep the present point as `last`."""
@@ -97,15 +104,15 @@ class _NormProjection(Step):
 
 class _Softmax(Step):
     def solve(self) -> None:
-        point, mirror = self.point, self.mirror
-        top = greatest(mirror)
-        for i in range(len(point)):
-            point[i] = vectors.exp(mirror[i] - top)
-        mass = vectors.total(point)
-        share, logarithm = 1.0 / mass, math.log(mass)
-        for i in range(len(point)):
-            point[i] *= share
-            mirror[i] = mirror[i] - top - logarithm
+        vectors.scale(self.mirror, -1.0)
+        self.follow(self.mirror, 1.0, True)
+
+    def follow(self, totals: Array, rate: float, mirrored: bool) -> None:
+        best, mass = vectors.exponential_weights(totals, rate, self.point)
+        if mirrored:
+            logarithm = math.log(mass)
+            for i in range(len(totals)):
+                self.mirror[i] = rate * (best - totals[i]) - logarithm
 
 
 class _InversePower(Step):

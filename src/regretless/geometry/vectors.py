@@ -2,7 +2,7 @@
 
 import math
 
-from regretless._compile import bits_of, float_of, inline, jit, reduction
+from regretless._compile import bits_of, float_of, inline, jit, larger, reduction, smaller
 from regretless._parts import Array
 
 _MAGNITUDE = (1 << 63) - 1
@@ -46,27 +46,21 @@ def dot_with_difference(weights: Array, left: Array, right: Array) -> float:
 
 
 @inline
-def _ordered(bits: int) -> int:
-    """Maps a float's bits to an integer in the same order, and back. Integer minima vectorise."""
-    return bits ^ ((bits >> 63) & _MAGNITUDE)
-
-
-@inline
 def least(values: Array) -> float:
-    """The smallest entry."""
-    result = _MAGNITUDE
+    """The smallest entry. None may be NaN."""
+    result = math.inf
     for i in range(len(values)):
-        result = min(result, _ordered(bits_of(values[i])))
-    return float_of(_ordered(result))
+        result = smaller(result, values[i])
+    return result
 
 
 @inline
 def greatest(values: Array) -> float:
-    """The largest entry."""
-    result = -_MAGNITUDE
+    """The largest entry. None may be NaN."""
+    result = -math.inf
     for i in range(len(values)):
-        result = max(result, _ordered(bits_of(values[i])))
-    return float_of(_ordered(result))
+        result = larger(result, values[i])
+    return result
 
 
 @inline
@@ -147,14 +141,24 @@ def _exp_near_zero(x: float) -> float:
     return 1.0 + (x + square * (low + fourth * (middle + fourth * high)))
 
 
+@reduction
+def exponential_weights(scores: Array, rate: float, weights: Array) -> tuple[float, float]:
+    """Set `weights` proportional to `exp(-rate * scores)`.
+
+    Gives the least score, and the weights' sum when that score's weight was 1.
+    """
+    best, mass = least(scores), 0.0
+    for i in range(len(scores)):
+        weights[i] = weight = exp(rate * (best - scores[i]))
+        mass += weight
+    scale(weights, 1.0 / mass)
+    return best, mass
+
+
 @inline
 def softmin(scores: Array, weights: Array) -> float:
     """Set `weights` proportional to `exp(-scores)`, and give `-log(sum(exp(-scores)))`."""
-    best = least(scores)
-    for i in range(len(scores)):
-        weights[i] = exp(best - scores[i])
-    mass = total(weights)
-    scale(weights, 1.0 / mass)
+    best, mass = exponential_weights(scores, 1.0, weights)
     return best - math.log(mass)
 
 

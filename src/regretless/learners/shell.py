@@ -14,12 +14,13 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from regretless import _checks
+from regretless._calls import bind, call
 from regretless._checks import LARGEST
-from regretless._parts import Array, Part, bind, call
+from regretless._parts import Array, Part
 from regretless.errors import FeedbackError, SettingsError, TicketError
 from regretless.geometry.domains import Domain
 from regretless.geometry.random import Random
-from regretless.geometry.vectors import assign, greatest, least, scale
+from regretless.geometry.vectors import assign, greatest, least, magnitude, scale
 
 MOST_OPEN = 1_000_000
 _MOST_OPEN_BYTES = 2**28
@@ -249,18 +250,18 @@ class Learner(Part):
     def _takes_one_number(self) -> bool:
         return len(self.feedback) == 1
 
-    def _unlinked(self) -> None:
-        super()._unlinked()
+    def _unlink(self) -> None:
+        super()._unlink()
         self._begin = None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         kept = self._next_id, self._oldest, self.max_open
-        return {**super().__getstate__(), "_desk": (*kept, tuple(self._open.items()))}
+        return super()._state() | {"_desk": (*kept, tuple(self._open.items()))}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def _restore(self, state: dict[str, Any]) -> None:
         self._next_id, self._oldest, self.max_open, waiting = state.pop("_desk")
         self._open = dict(waiting)
-        super().__setstate__(state)
+        super()._restore(state)
         self._prepare()
 
     # The methods below run compiled.
@@ -289,6 +290,8 @@ class Learner(Part):
 
     def accepts(self, feedback: Array) -> bool:
         """Whether every entry is a number within range."""
+        if not magnitude(feedback) <= LARGEST:
+            return False
         return least(feedback) >= self.low and greatest(feedback) <= self.high
 
     def take(self, draw: Array, feedback: Array) -> None:

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from regretless import _checks
-from regretless._parts import Array, Part, bind, call
+from regretless._calls import bind, call
+from regretless._pacing import stretches
+from regretless._parts import Array, Part
 from regretless.errors import TableError
 from regretless.geometry.vectors import assign, fill
 from regretless.tasks.combiner import Combiner
@@ -168,9 +170,7 @@ def combine(
     frame = Frame("forecasts", forecasts, target if isinstance(target, str) else None)
     targets, (rows, count) = frame.column("target", target), frame.values.shape
     combiner = Combiner(frame.names or count, method=method, loss=loss, **options)
-    if frame.names is None and frame.values.flags.writeable:
-        frame.values = frame.values.copy()  # the yardsticks are worked out later
-    for values, is_target in (frame.values, False), (targets[:, None], True):
+    for values, is_target in (frame.own_values(), False), (targets[:, None], True):
         ends = np.array([np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)])
         faults, why = combiner.loss.fault(values if is_target else ends, is_target)
         if faults.any():
@@ -179,10 +179,7 @@ def combine(
             raise TableError(f"{place}: {values[row, column]:g} {why}")
     walk = _Walk(combiner, rows, _checks.count("delay", delay, 0), _checks.count("block", block))
     predictions, weights = np.empty(rows), np.empty((rows, count))
-    play, chunk = (
-        bind(walk.play, frame.values, targets, 0, predictions, weights),
-        1 + 20_000 // count,
-    )
-    for first in range(0, rows, chunk):  # in chunks, so that Ctrl-C is heard
-        play(frame.values, targets, first, predictions[: first + chunk], weights)
+    play = bind(walk.play, frame.values, targets, 0, predictions, weights)
+    for first, stop in stretches(rows):
+        play(frame.values, targets, first, predictions[:stop], weights)
     return Combination(frame, targets, predictions, weights, combiner)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from regretless import _checks
-from regretless._parts import Array, call
+from regretless._calls import call
+from regretless._parts import Array
 from regretless.errors import FeedbackError, InputError, SettingsError, suggest
 from regretless.geometry.domains import Simplex
 from regretless.geometry.vectors import assign, total

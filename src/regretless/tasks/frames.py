@@ -62,9 +62,13 @@ class Frame:
             given = np.array([_numbers(f"column {c!r}", columns[c]) for c in self.names]).T
         elif without is not None:
             raise TableError(f"{name} has no column names, so {without!r} cannot be found")
-        self.values = _checks.floats(name, given, TableError)
-        if self.values.ndim != 2 or not self.values.size:
-            raise TableError(f"{name} must be a table, but has shape {self.values.shape}")
+        self.values, self._shared = _checks.table(name, given)
+
+    def own_values(self) -> Array:
+        """The numbers, where the caller can no longer change them."""
+        if self._shared:
+            self.values, self._shared = self.values.copy(), False
+        return self.values
 
     def column(self, name: str, given: Any) -> Array:
         """One number for each row: a column by its name, or a sequence."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from regretless._calls import call
 from regretless._checks import MOST_DENSE
-from regretless._parts import Array, call, constant
+from regretless._parts import Array, constant
 from regretless.environments import Environment
 from regretless.experiments.solver import best_fixed_point
 from regretless.geometry.domains import Simplex

@@ -1,14 +1,24 @@
-"""Learners for portfolios alone. Each is told the gradient of minus the logarithm of growth."""
+"""The portfolios that `backtest` names. Each is told the gradient of minus log growth."""
+
+from typing import Any
 
 import numpy as np
 
 from regretless import _checks
-from regretless._parts import Array, constant
+from regretless._parts import Array, constant, duplicate
+from regretless.errors import SettingsError, suggest
 from regretless.geometry.domains import Simplex
 from regretless.geometry.matrices import add_outer
 from regretless.geometry.quadratic import quadratic_solver
 from regretless.geometry.vectors import add_scaled, dot, fill, scale, total
+from regretless.learners.arms.base import ArmLearner
 from regretless.learners.full.base import GradientLearner
+from regretless.learners.full.ftrl import Hedge
+from regretless.learners.shell import Learner
+from regretless.tasks.hindsight import best_rebalanced
+
+METHODS = "eg", "ons", "universal", "bcrp", "market", "best-stock", "uniform"
+_OWNERS = {"rate": "eg", "beta": "ons", "delta": "ons"}  # the method that takes each option
 
 
 class Constant(GradientLearner):
@@ -66,3 +76,40 @@ class Universal(GradientLearner):
         scale(wealths, 1.0 / total(wealths))
         for i in range(len(feedback)):
             self.point[i] = dot(wealths, self.mixtures[i])
+
+
+def portfolio_for(method: Any, relatives: Array, names: Any = None, **options: Any) -> Learner:
+    """A new learner, from a method's name and the options that are not None, or from a learner."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given:
+        if _OWNERS[name] != method:
+            raise SettingsError(f"{name} does not go with the method {method!r}")
+    assets = relatives.shape[1]
+    if isinstance(method, Learner):
+        return duplicate(_checked(method, assets, names))
+    match method:
+        case "eg":
+            return Hedge(assets, rate=given.get("rate", 0.05))
+        case "ons":
+            return NewtonPortfolio(assets, **given)
+        case "universal":
+            return Universal(assets)
+        case "bcrp":
+            return Constant(best_rebalanced(relatives))
+        case "market" | "uniform":
+            return Constant(np.full(assets, 1 / assets), hold=method == "market")
+        case "best-stock":
+            return Constant(np.eye(1, assets, int(np.log(relatives).sum(axis=0).argmax()))[0])
+    raise SettingsError(f"there is no method {method!r}; {suggest(method, METHODS)}")
+
+
+def _checked(learner: Learner, assets: int, names: Any) -> Learner:
+    domain = learner.domain
+    weighs = isinstance(domain, Simplex) and not isinstance(learner, ArmLearner)
+    if not weighs or getattr(learner, "points", 1) > 1 or learner.maximize or domain.dim != assets:
+        raise SettingsError(
+            f"the learner must minimise, with one point of Simplex({assets}) a round"
+        )
+    if names and domain.names not in (None, tuple(names)):
+        raise SettingsError("the learner's names must be the table's columns, in order")
+    return learner

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from regretless._calls import call
 from regretless._compile import inline
-from regretless._parts import Array, call
+from regretless._parts import Array
 from regretless.errors import SettingsError, TicketError
 from regretless.geometry.domains import Simplex
 from regretless.geometry.vectors import assign, scale, total

@@ -3,7 +3,8 @@
 from typing import Any
 
 from regretless import _checks
-from regretless._parts import Array, call, duplicate
+from regretless._calls import call
+from regretless._parts import Array, duplicate
 from regretless.errors import SettingsError
 from regretless.geometry.domains import Domain, checked_domain
 from regretless.learners.shell import Learner

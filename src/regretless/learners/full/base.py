@@ -57,12 +57,19 @@ class GradientLearner(Learner):
     def act(self, draw: Array) -> None:
         assign(draw, self.point)
 
+    def act_at_once(self, draw: Array) -> Array:
+        """Act and give the draw, for a round whose feedback comes before the next."""
+        self.act(draw)
+        return draw
+
     def locate(self, out: Array) -> None:
         assign(out, self.point)
 
 
 class RegularizedLearner(GradientLearner):
     """A learner that moves by regularized steps, and whose bound is penalty plus stability."""
+
+    adaptive: bool  # whether it tunes its own rate
 
     def __init__(self, domain: Domain, regularizer: Regularizer, **options: Any) -> None:
         self.step = solve_for(step_for(domain, regularizer), 0.0)
@@ -76,6 +83,12 @@ class RegularizedLearner(GradientLearner):
         """The constant rate that is best for losses of dual norm at most `lipschitz`."""
         size = _checks.positive("lipschitz", lipschitz)
         return math.sqrt(2 * self.step.spread() / horizon) / size
+
+    def act_at_once(self, draw: Array) -> Array:
+        if not (self.audited or self.adaptive):  # only the accounts look back at the draw
+            return self.point
+        self.act(draw)
+        return draw
 
     def add_stability(self, played: Array, gradient: Array, weight: float) -> None:
         """Count what the step just taken gained, less the divergence that it cost."""

@@ -61,7 +61,8 @@ class FTRL(RegularizedLearner):
         if not self.adaptive:
             self.weight = 1.0 / self.schedule.at(self.rounds + 2)
         add_scaled(self.totals, 1.0, feedback)
-        self.domain.simplify(self.totals)
+        if self.adaptive or self.rounds % 16 == 0:
+            self.domain.simplify(self.totals)
         if self.audited or self.adaptive:
             step.remember()
         if self.adaptive and self.bounded:
@@ -80,10 +81,7 @@ class FTRL(RegularizedLearner):
 
     def follow(self) -> None:
         """Move to the regularized leader."""
-        mirror, totals, rate = self.step.mirror, self.totals, 1.0 / self.weight
-        for i in range(len(totals)):
-            mirror[i] = -rate * totals[i]
-        self.step.solve()
+        self.step.follow(self.totals, 1.0 / self.weight, self.audited or self.adaptive)
 
     def gap(self, loss: Array) -> float:
         """How much worse the last point is than the leader that has seen its loss."""

@@ -39,9 +39,9 @@ class MirrorDescent(RegularizedLearner):
     ) -> None:
         super().__init__(domain, regularizer, loss_range=loss_range, maximize=maximize)
         euclidean = type(regularizer) is Quadratic and regularizer.plain
-        self.reach = self.step.spread()  # the largest divergence to expect
-        if euclidean and 0 < domain.diameter < math.inf:
-            self.reach = domain.diameter**2 / 2
+        self.reach = domain.diameter**2 / 2  # the largest divergence to expect
+        if rate is None and not (euclidean and 0 < self.reach < math.inf):
+            self.reach = self.step.spread()
         if (rounds := checked_horizon(horizon)) and rate is None:
             rate = math.sqrt(2 * self.reach / rounds) / _checks.positive("lipschitz", lipschitz)
         self.schedule = as_schedule(1.0 if rate is None else rate)

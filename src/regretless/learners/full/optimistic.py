@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from regretless import _checks
-from regretless._parts import Array, call
+from regretless._calls import call
+from regretless._parts import Array
 from regretless.geometry.domains import Domain
 from regretless.geometry.regularizers import Regularizer
 from regretless.geometry.steps import solve_for, step_for

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from regretless import _checks
-from regretless._parts import Array, Part, call, constant
+from regretless._calls import call
+from regretless._parts import Array, Part, constant
 from regretless.errors import FeedbackError, SettingsError
 from regretless.geometry.domains import Domain, Simplex
 from regretless.geometry.vectors import assign, dot, fill, magnitude, scale, total
