@@ -32,6 +32,11 @@ SAVED = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "footer": CLEAN + "Total,1236.625,1000003.25\nSource: a survey\n",
     "newest first": "\n".join([CLEAN.splitlines()[0], *CLEAN.splitlines()[:0:-1]]),
+    "quoted": '"' + CLEAN[:-1].replace(",", '","').replace("\n", '"\n"') + '"',
+    "padded quotes": CLEAN.replace("1234.5", ' "1,234.5" '),
+    "a line break in a cell": CLEAN.replace("2024-01-02", '"2 January,\nlate"'),
+    "a stray quotation mark": CLEAN.replace("2024-01-02", '5" of snow'),
+    "empty cells at the end": CLEAN.replace("3.5", "3.5,,, "),
     "an index": ",é,b\n0,1234.5,-0.25\n1,2,3.5\n2,0.125,1e6\n",
     "a year": "Year,é,b\n2001,1234.5,-0.25\n2002,2,3.5\n2003,0.125,1e6\n",
 }
@@ -84,6 +89,9 @@ def test_parquet_workbooks_and_standard_input(tmp_path):
         ("a,b\n1,inf\n2,3\n", "'inf' is not a number"),
         ("a,b\n1,2\n3,\n", "column 'b': the value is missing"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3 has more"),
+        ("a,b\n1,2\n3,4,,5\n6,7\n", "line 3 has more"),
+        ('a,b\n"x\ny",2\nz,3\nz,oops\n', r"line 5 \(row 3\)"),
+        ('a,b\n1,2\n1,2\n3,"4\n5,6\n', "line 4 has a quotation mark that is never closed"),
         ("a;b\n1,234;2\n5,678;3\n", "--decimal"),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("a,b\n", "no rows"),
@@ -92,11 +100,19 @@ def test_parquet_workbooks_and_standard_input(tmp_path):
         (b"PK\x03\x04 broken", "workbook"),
         (",".join(["1"] * 50_001), "limit"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_what_is_wrong_is_named(content, cause, write):
     with pytest.raises(rg.TableError, match=cause):
         rg.read_table(write(content)).numbers()
+
+
+def test_quoted_line_breaks_throughout_a_long_file(write):
+    labels = [f"day {i},\n{'late ' * (i % 7)}shift" for i in range(40_000)]
+    frame = pd.DataFrame({"note": labels, "a": np.arange(40_000) / 8})
+    sheet = rg.read_table(write(frame.to_csv(index=False)))
+    assert_array_equal(sheet.numbers()[:, 0], frame["a"])
+    assert sheet.labels == [label.replace("\n", " ") for label in labels]
 
 
 def test_an_option_settles_what_is_ambiguous(write):

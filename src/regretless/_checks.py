@@ -73,7 +73,13 @@ def table(name: str, value: Any) -> tuple[NDArray[np.float64], bool]:
     values = floats(name, given, TableError)
     if values.ndim != 2 or values.size == 0:
         raise TableError(f"{name} must have a row for each round, but has shape {values.shape}")
-    return values, values is given and (values.flags.writeable or values.base is not None)
+    return values, values is given and _can_change(values)
+
+
+def _can_change(memory: Any) -> bool:
+    if not isinstance(memory, np.ndarray):
+        return memory is not None
+    return memory.flags.writeable or _can_change(memory.base)
 
 
 def array(name: str, value: Any, dimensions: int) -> NDArray[np.float64]:

@@ -18,6 +18,7 @@ _SPACES = " \t\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _GROUPERS = _SPACES[0] + _SPACES[2:] + "'\N{RIGHT SINGLE QUOTATION MARK}"
 _MINUS = "\N{MINUS SIGN}"
 _CURRENCY = "[$€£¥]"
+_DATE = r"^\d+[-/:]\d|^\d\d?\.\d\d?\."  # only to settle the commonest words early
 _OTHER = {".": ",", ",": "."}
 
 
@@ -72,7 +73,9 @@ def expression(cell: str, decimal: str) -> str:
     signed = f"translate({text}, {quoted('(' + _MINUS)}, '--')"
     bare = f"replace(regexp_replace({signed}, '[^-+0-9eE{decimal}]', '', 'g'), ',', '.')"
     careful = f"""CASE
-        WHEN {cell} IS NULL OR {text} = '' THEN NULL
+        WHEN {cell} IS NULL OR {cell} = '' THEN NULL
+        WHEN regexp_matches({cell}, {quoted(_DATE)}) THEN 'inf'::DOUBLE
+        WHEN {text} = '' THEN NULL
         WHEN regexp_full_match({text}, {quoted(_pattern(decimal))})
             THEN CAST({bare} AS DOUBLE) / (CASE WHEN contains({cell}, '%') THEN 100 ELSE 1 END)
         WHEN lower({text}) IN ({", ".join(map(quoted, sorted(GAPS)))}) THEN 'nan'::DOUBLE

@@ -61,9 +61,7 @@ def _separator(lines: list[str]) -> str:
         width, share = _usual_width(rows)
         regular = [cells for _, cells in rows if len(cells) == width]
         if width > 1 and len(regular) >= len(rows) / 4:
-            numeric = any(map(is_number, regular[-1])) or any(
-                map(is_number, regular[len(regular) // 2])
-            )
+            numeric = any(map(is_number, regular[-1] + regular[len(regular) // 2]))
             scores[separator] = float(numeric) + (separator != " ") * 0.5 * numeric, round(share, 1)
     return max(scores, key=scores.__getitem__)
 
@@ -123,6 +121,12 @@ def _is_units(cells: list[str]) -> bool:
     return all(re.fullmatch(r"-*|[(\[]\D*[)\]]", cell) for cell in cells)
 
 
+def check_width(columns: int) -> None:
+    """Refuse too many columns."""
+    if columns > MOST_COLUMNS:
+        raise TableError(f"there are {columns:,} columns, and the limit is {MOST_COLUMNS:,}")
+
+
 def find_layout(
     lines: list[str], separator: str | None, decimal: str | None, header: bool | None
 ) -> Layout:
@@ -132,8 +136,7 @@ def find_layout(
     if not rows:
         raise TableError("the file holds no table")
     width, _ = _usual_width(rows[:200])
-    if width > MOST_COLUMNS:
-        raise TableError(f"there are {width:,} columns, and the limit is {MOST_COLUMNS:,}")
+    check_width(width)
     first, named = _header(rows[:200], width, header)
     start = first + named + (named and any(_is_units(cells) for _, cells in rows[first + 1 :][:1]))
     body = rows[start:]

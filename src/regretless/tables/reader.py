@@ -4,19 +4,16 @@ import csv
 import datetime
 import itertools
 import os
-import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from regretless.errors import TableError, suggest
-from regretless.tables.cells import expression, quoted
-from regretless.tables.layout import MOST_COLUMNS, find_layout
+from regretless.tables.layout import check_width, find_layout
+from regretless.tables.queries import Parquet, text_numbers
+from regretless.tables.rows import Rows
 from regretless.tables.sheet import Sheet
 
 MOST_CELLS = 500_000_000
@@ -46,12 +43,8 @@ def read_table(
         if source != "-" and Path(source).is_file():
             path = Path(source)
         else:
-            with (
-                path.open("wb") as copy,
-                open(
-                    sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-"
-                ) as stream,
-            ):
+            pipe = sys.stdin.fileno() if source == "-" else source
+            with open(pipe, "rb", closefd=source != "-") as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         if path.stat().st_size > MOST_BYTES:
             raise TableError(f"the file is larger than the limit of {MOST_BYTES >> 30} GB")
@@ -107,94 +100,27 @@ def _encoding(path: Path) -> str:
 
 
 def _from_text(name: str, path: Path, folder: Any, *options: Any) -> Sheet:
-    body = Path(folder.name, "body")
     with path.open(encoding=_encoding(path), errors="replace") as stream:
         lines = stream.readlines(_SAMPLE)
         lines += itertools.islice(stream, max(0, 8 - len(lines)))
         if "\0" in "".join(lines[:50]):
             raise TableError("it is not text, Parquet or a workbook")
         layout = find_layout(lines, *options)
-        expected = path.stat().st_size * len(lines) // sum(map(len, lines)) * len(layout.names)
-        _check_size(expected // 2)
-        with body.open("w", encoding="utf-8", newline="\n") as copy:
-            rest = itertools.chain(
-                lines[layout.skipped :], iter(lambda: stream.read(2**22) + stream.readline(), "")
-            )
-            if layout.separator == " ":
-                rest = (re.sub(r"(?m)^ +| +$|(?<= ) +", "", text) for text in rest)  # type: ignore[assignment]
-            copy.writelines(rest)
-
-    def line_of(row: int) -> str:
-        with body.open(encoding="utf-8") as stream:
-            filled = (number for number, line in enumerate(stream, 1) if line != "\n")
-            return f"line {layout.skipped + next(itertools.islice(filled, row, None), 0)}"
-
-    width = len(layout.names) + 1  # a spare column catches rows that are too long
-    columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(width))
-    source = f"""read_csv({quoted(str(body))}, auto_detect=false, header=false, quote='"',
-        escape='"', delim={quoted(layout.separator)}, null_padding=true, columns={{{columns}}})"""
-    cells = ", ".join(f"c{i}" for i in range(width))
-    number = expression("cell", layout.decimal)
-    numbers = f"SELECT {number} FROM (SELECT unnest([{cells}]) AS cell FROM {source})"
-    query = _querier(folder, layout.skipped)
-    values = query(numbers)[0].reshape(-1, width)
-    for row in np.flatnonzero(~np.ma.getmaskarray(values)[:, -1])[:1]:
-        raise TableError(f"{line_of(row)} has more than the {width - 1} cells of the other rows")
-    return Sheet(
-        name,
-        layout.names,
-        values[:, :-1],
-        lambda i: query(f"SELECT c{i} FROM {source}")[0],
-        line_of,
-    )
+        width, head = len(layout.names), "".join(lines[layout.skipped :])
+        expected_rows = path.stat().st_size * len(lines) // sum(map(len, lines))
+        _check_size(expected_rows * width // 2)
+        rows = Rows(Path(folder.name, "rows"), head, stream, layout.separator, layout.skipped)
+    _check_size(rows.count * width)
+    return Sheet(name, layout.names, text_numbers(rows, width, layout.decimal), rows, folder)
 
 
 def _from_parquet(name: str, path: Path, folder: Any) -> Sheet:
-    query = _querier(folder, 0)
-    source = (
-        f"read_parquet({quoted(re.sub(r'[][*?]', lambda m: f'[{m[0]}]', str(path.resolve())))})"
-    )
-    names, kinds = query(f"SELECT column_name, column_type FROM (DESCRIBE FROM {source})")
-    if len(names) > MOST_COLUMNS:
-        raise TableError(f"there are {len(names):,} columns, and the limit is {MOST_COLUMNS:,}")
-    _check_size(int(query(f"SELECT count(*) FROM {source}")[0][0]) * len(names))
-    cells = [
-        f"#{i}::DOUBLE"
-        if re.match(r"(U?[A-Z]*INT|INTEGER|DOUBLE|FLOAT|DECIMAL.*)$", kind)
-        else expression(f"#{i}::VARCHAR", ".")
-        for i, kind in enumerate(kinds, 1)
-    ]
-    values = query(f"SELECT unnest([{', '.join(cells)}]) FROM {source}")[0].reshape(-1, len(names))
-    return Sheet(
-        name,
-        ["" if title.startswith("__index_level_") else title.strip() for title in names],
-        values,
-        lambda i: query(f"SELECT #{i + 1}::VARCHAR FROM {source}")[0],
-        lambda row: f"row {row + 1}",
-    )
+    file = Parquet(path, Path(folder.name))
+    check_width(len(file.names))
+    _check_size(file.count * len(file.names))
+    return Sheet(name, file.names, file.numbers(), file, folder)
 
 
 def _check_size(cells: int) -> None:
     if cells > MOST_CELLS:
         raise TableError(f"there are more cells than the limit of {MOST_CELLS:,}")
-
-
-def _querier(folder: Any, skipped: int) -> Callable[[str], list[Any]]:
-    """A function from SQL to columns. It keeps the temporary folder for as long as it lives."""
-    import duckdb
-
-    settings = {"temp_directory": folder.name, "autoinstall_known_extensions": False}
-    connection = duckdb.connect(config=settings)
-    connection.execute("SET enable_progress_bar = false")
-
-    def query(sql: str, keep: Any = folder) -> list[Any]:
-        try:
-            return list(connection.execute(sql).fetchnumpy().values())
-        except duckdb.Error as error:
-            place = re.search(r"on Line: (\d+)", str(error))
-            if place is None:
-                raise TableError(str(error).splitlines()[0]) from None
-            line = int(place[1]) + skipped
-            raise TableError(f"line {line} has too many cells, or an unclosed quote") from None
-
-    return query

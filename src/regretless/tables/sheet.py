@@ -1,16 +1,17 @@
 """A table that has been read: which columns hold numbers, and what is wrong with the rest."""
 
 import datetime
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regretless.errors import TableError, suggest
-from regretless.tables.cells import SPOILT_NUMBER, WORD
+from regretless.tables.cells import WORD
 
 Array = NDArray[np.float64]
 
@@ -39,6 +40,30 @@ def _newest_first(labels: list[str]) -> bool:
     return bool(verdicts) and all(verdicts)
 
 
+def _quickest(places: NDArray[np.intp]) -> Any:
+    """A slice if the places are consecutive, since that need not copy."""
+    return slice(places[0], places[-1] + 1) if (np.diff(places) == 1).all() else places
+
+
+def _frozen(table: Array) -> Array:
+    """The table, made read-only together with whatever it is a view of."""
+    owner: Any = table
+    while isinstance(owner, np.ndarray):
+        owner.setflags(write=False)
+        owner = owner.base
+    return table
+
+
+class Cells(Protocol):
+    """The text behind a table's numbers."""
+
+    def texts(self, column: int, rows: list[int]) -> list[str]:
+        """Some of a column's cells."""
+
+    def place(self, row: int) -> str:
+        """Where a row is in the file."""
+
+
 class Sheet:
     """A table's columns by name. Blank rows are dropped, and rows run from oldest to newest.
 
@@ -51,62 +76,65 @@ class Sheet:
     """
 
     def __init__(
-        self,
-        source: str,
-        names: list[str],
-        values: Any,
-        fetch: Callable[[int], Any],
-        locate: Callable[[int], str],
+        self, source: str, names: list[str], values: Any, cells: Cells, folder: object
     ) -> None:
         self.source, self.names, self.notes = source, names, list[str]()
-        self._fetch, self._locate = fetch, locate
-        self._blank, self._values = np.ma.getmaskarray(values), np.ma.getdata(values)
-        np.copyto(self._values, np.nan, where=self._blank)
-        self._rows = np.flatnonzero(~self._blank.all(axis=1))  # of the file, in the order used
-        self.has_holes = bool(len(self._rows)) and len(self._rows) <= self._rows[-1] - self._rows[0]
-        self._texts: dict[int, Any] = {}
-        self._drop_footer()
+        self._cells, self._folder = cells, folder  # the folder is deleted with the sheet
+        self._values, blank = np.ma.getdata(values), np.ma.getmaskarray(values)
+        self._rows = np.arange(len(values))  # of the file, in the order used
+        if blank.any():
+            np.copyto(self._values, np.nan, where=blank)
+            self._rows = np.flatnonzero(~blank.all(axis=1))
         if not len(self._rows):
             raise TableError("the table has no rows")
-        self._numeric = (np.isfinite(self._values) | (self._values == SPOILT_NUMBER)).any(axis=0)
-        self._worded = (self._values[self._rows[:1000]] == WORD).any(axis=0) & ~self._numeric
-        self._label = next((i for i in range(len(names)) if self._is_label(i)), None)
-        self.reversed = False
-        if self._label is not None and len(self) > 2:
-            sample = self._rows[:: max(1, len(self) // 40)]
-            if _newest_first([self._text(self._label, row) for row in sample]):
-                self._rows, self.reversed = self._rows[::-1], True
-                self.notes.append("The dates run backwards, so rows were taken from the bottom.")
+        self.has_holes = len(self._rows) <= self._rows[-1] - self._rows[0]
+        self._drop_footer(blank)
+        self._numeric = self._columns_with_a_number()
+        self._label = next(filter(self._is_label, range(len(names))), None)
+        self.reversed = self._label is not None and self._runs_backwards(self._label)
+        if self.reversed:
+            self._rows = self._rows[::-1]
+            self.notes.append("The dates run backwards, so rows were taken from the bottom.")
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def _text(self, column: int, row: int) -> str:
-        if column not in self._texts:
-            self._texts[column] = np.ma.filled(self._fetch(column), "")
-        return str(self._texts[column][row] or "").strip()
+    def _texts(self, column: int, rows: Any) -> list[str]:
+        return self._cells.texts(column, rows.tolist())
 
-    def _drop_footer(self) -> None:
+    def _drop_footer(self, blank: NDArray[np.bool_]) -> None:
         while len(self._rows) > 1 and len(self.names) > 1:
             last = self._rows[-1]
             if self._values[last, 0] != WORD:
                 return
-            text = self._text(0, last)
-            remark = self._blank[last, 1:].all() and re.search(r"[^\W\d]{3}|^\W{3}", text)
+            (text,) = self._texts(0, self._rows[-1:])
+            remark = blank[last, 1:].all() and re.search(r"[^\W\d]{3}|^\W{3}", text)
             if not (remark or _SUMMARIES.fullmatch(text)):
                 return
             self.notes.append(f"The last row, {text!r}, was left out as a footer.")
-            self._rows, self._values[last] = self._rows[:-1], np.nan
+            self._rows = self._rows[:-1]
+
+    def _columns_with_a_number(self) -> NDArray[np.bool_]:
+        body = self._values[: self._rows[-1] + 1]
+        found = np.asarray((body[:100] < WORD).any(axis=0))
+        found[~found] = (body[:, ~found] < WORD).any(axis=0)
+        return found
 
     def _is_label(self, column: int) -> bool:
         """Whether it holds words, or counts rows under a name such as `id` or `year`."""
-        if self._worded[column] or not _COUNTERS.fullmatch(_key(self.names[column])):
-            return bool(self._worded[column])
+        if not self._numeric[column]:
+            return bool((self._values[self._rows[:1000], column] == WORD).any())
+        if not _COUNTERS.fullmatch(_key(self.names[column])):
+            return False
         values = self._values[self._rows, column]
         if not (np.isfinite(values).all() and (values == values.round()).all()):
             return False
         steps = np.diff(values)
         return bool((steps >= 0).all() and steps.any()) or bool((steps == -1).all())
+
+    def _runs_backwards(self, column: int) -> bool:
+        sample = self._rows[:: max(1, len(self) // 40)]
+        return len(self) > 2 and _newest_first(self._texts(column, sample))
 
     def find(self, name: str) -> int:
         """The position of a column, whatever the case and spacing of its name."""
@@ -146,31 +174,27 @@ class Sheet:
         unique = len(places) == len(self.names)
         wanted = self.choose() if names is None else names
         columns = [places[n] if unique and n in places else self.find(n) for n in wanted]
-        whole = len(self) == len(self._values) and not self.reversed
-        values = self._values if whole else self._values[self._rows]
-        together = columns == list(range(columns[0], columns[-1] + 1))  # far quicker to copy
-        table = (
-            values[:, columns[0] : columns[-1] + 1].copy()
-            if together
-            else values.take(columns, axis=1)
-        )
-        faults = np.isinf(table) if gaps else ~np.isfinite(table)
-        if faults.any():
-            row, column = divmod(int(faults.argmax()), len(columns))
-            text = self._text(columns[column], self._rows[row])
-            fault = "the value is missing"
-            if np.isinf(table[row, column]):
-                fault = (
-                    f"{text!r} is not a number. Correct it, or leave the column out with --ignore"
-                )
-            raise TableError(f"{self.place(row, self.names[columns[column]])}: {fault}")
-        table.flags.writeable = False
-        return table
+        table = self._values[_quickest(self._rows)][:, _quickest(np.array(columns))]
+        table = np.ascontiguousarray(table)
+        with np.errstate(all="ignore"):
+            suspect = not math.isfinite(table.sum())
+        if suspect:
+            faults = np.isinf(table) if gaps else ~np.isfinite(table)
+            if faults.any():
+                row, place = divmod(int(faults.argmax()), len(columns))
+                raise self._fault(row, columns[place])
+        return _frozen(table)
+
+    def _fault(self, row: int, column: int) -> TableError:
+        fault = "the value is missing"
+        if np.isinf(self._values[self._rows[row], column]):
+            (text,) = self._texts(column, self._rows[row : row + 1])
+            fault = f"{text!r} is not a number. Correct it, or leave the column out with --ignore"
+        return TableError(f"{self.place(row, self.names[column])}: {fault}")
 
     def texts(self, name: str) -> list[str]:
         """A column as it was typed."""
-        column = self.find(name)
-        return [self._text(column, row) for row in self._rows.tolist()]
+        return self._texts(self.find(name), self._rows)
 
     @property
     def label_name(self) -> str | None:
@@ -180,11 +204,9 @@ class Sheet:
     @property
     def labels(self) -> list[str] | None:
         """That column's text."""
-        if self._label is None:
-            return None
-        return [self._text(self._label, row) for row in self._rows.tolist()]
+        return None if self._label is None else self._texts(self._label, self._rows)
 
     def place(self, row: int, name: str | None = None) -> str:
         """Where a row, or a cell, is in the file."""
         column = "" if name is None else f", column {name!r}"
-        return f"{self.source}: {self._locate(int(self._rows[row]))} (row {row + 1}){column}"
+        return f"{self.source}: {self._cells.place(int(self._rows[row]))} (row {row + 1}){column}"
