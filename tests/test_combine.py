@@ -201,3 +201,21 @@ def test_delays_blocks_and_pinball_agree_with_opera(data, reference, command):
     assert command.json("combine", *apart, "--method", "mlpol")["rmse"] == pytest.approx(
         1457.476154
     )
+
+
+@pytest.mark.parametrize("seed", [6, 8, 10])
+def test_a_long_stretch_of_identical_rows_does_no_harm(seed, rng):
+    stuck = np.tile(np.random.default_rng(seed).random(10), (20_000, 1))
+    truth = rng.normal(size=500)
+    lively = truth[:, None] + rng.normal(size=(500, 10)) * np.geomspace(0.2, 3, 10)
+    table = np.vstack([stuck, np.zeros((20_000, 10)), lively])
+    result = rg.combine(table, np.r_[np.full(20_000, 0.1), np.zeros(20_000), truth])
+    assert np.isfinite(result.predictions).all()
+    assert np.std(result.predictions[-500:] - truth) < np.std(lively.mean(axis=1) - truth)
+
+
+def test_only_the_last_weights_may_be_kept(rng):
+    table = pd.DataFrame(rng.normal(size=(30, 3)), columns=["a", "b", "y"])
+    whole, last = (rg.combine(table, "y", all_weights=kept) for kept in (True, False))
+    assert last.weights.equals(whole.weights[-1:])
+    assert last.predictions.equals(whole.predictions)

@@ -57,14 +57,16 @@ def interval(name: str, value: Any) -> tuple[float, float]:
 def floats(name: str, value: Any, error: type[InputError] = SettingsError) -> NDArray[np.float64]:
     """Numbers as a C-ordered array, which may be the caller's own. Text is not a number."""
     try:
-        given = np.asarray(value)
+        given = np.asarray(value, order="C")
+        if given.dtype is _FLOAT:
+            return given
         if given.dtype.kind == "O" and not any(isinstance(item, str) for item in given.flat):
             given = given.astype(float)
     except (TypeError, ValueError):
         raise error(f"{name} must be numbers in rows of equal length") from None
     if given.dtype.kind not in "fiub":
         raise error(f"{name} must be real numbers, not {given.dtype.name} values")
-    return np.asarray(given, dtype=float, order="C")
+    return given.astype(float, copy=False)
 
 
 def table(name: str, value: Any) -> tuple[NDArray[np.float64], bool]:
@@ -116,17 +118,21 @@ def vector(
     """`size` numbers, given in order or by name. The result may be the caller's own array."""
     if type(value) is np.ndarray and value.shape == (size,) and value.dtype is _FLOAT:
         return np.ascontiguousarray(value)
-    if names is not None and is_labelled(value):
+    if names is not None and type(value) is dict and tuple(value) == names:
+        value = list(value.values())
+    elif names is not None and is_labelled(value):
         labels = list(value.keys())
         for label in set(labels).difference(names):
             raise error(f"{name} has the unknown name {label!r}; {suggest(label, names)}")
         for label in set(names).difference(labels):
             raise error(f"{name} has no entry for {label!r}")
         value = [value[label] for label in names]
-    elif isinstance(value, Mapping):
+    elif type(value) is not list and isinstance(value, Mapping):
         raise error(f"{name} is given by name, but there are no names: pass {size} numbers")
     values = floats(name, value, error)
-    if values.shape != (size,) and (values.ndim, size) != (0, 1):
+    if values.shape == (size,):
+        return values
+    if (values.ndim, size) != (0, 1):
         given = f"length {len(values)}" if values.ndim == 1 else f"shape {values.shape}"
         raise error(f"{name} must have length {size}, but has {given}")
     return values.reshape(size)

@@ -7,6 +7,7 @@ reference-counted, so nested parts run as fast as a loop fused by hand.
 
 import functools
 import hashlib
+import logging
 import pickle
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
@@ -227,6 +228,11 @@ class _PartAttributes(templates.AttributeTemplate):
         return types.BoundFunction(_method_template(name), part) if callable(member) else None
 
 
+@functools.cache
+def _announce() -> None:
+    logging.getLogger(__package__).info("Compiling. This takes some seconds, the first time only.")
+
+
 class _DiskCache(NullCache):
     def __init__(self, function: Any, variant: str) -> None:
         self.name = f"{function.__module__}.{function.__qualname__}.{variant}"
@@ -238,7 +244,10 @@ class _DiskCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         key = self._key(signature, context)
-        if key is None or (payload := _cache.read(key)) is None:
+        if key is None:
+            return None
+        if (payload := _cache.read(key)) is None:
+            _announce()
             return None
         rtsys.initialize(context)
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
@@ -246,7 +255,10 @@ class _DiskCache(NullCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         key = self._key(signature, compiled.target_context)
         if key is not None and not compiled.library.has_dynamic_globals:
-            _cache.write(key, serialize.dumps(compiled._reduce()))
+            # The last item serves only callees that make Python objects, which ours never do.
+            # Loading it would import their modules, and so SciPy.
+            *needed, _ = compiled._reduce()
+            _cache.write(key, serialize.dumps((*needed, ())))
 
 
 def _dispatcher(function: Any, **options: Any) -> Any:

@@ -1,5 +1,6 @@
 """The `regretless` command. Each subcommand imports what it needs only when it runs."""
 
+import logging
 import sys
 from typing import Annotated
 
@@ -43,6 +44,10 @@ def _top(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input ends it with one message and status 2."""
+    if sys.stderr.isatty():
+        logger = logging.getLogger("regretless")
+        logger.setLevel(logging.INFO)
+        logger.addHandler(logging.StreamHandler())
     try:
         app(arguments, prog_name="regretless")
     except RegretlessError as error:

@@ -42,9 +42,7 @@ def ask(
     if json:
         print_json({"id": ticket.id, "action": action, "probability": ticket.probability})
         return
-    cells = [f"{k}={v}" for k, v in action.items()] if isinstance(action, dict) else action
-    print(
-        ticket.id,
-        *(shown(str(cell)) for cell in (cells if isinstance(cells, list) else [cells])),
-        sep="\t",
-    )
+    if isinstance(action, dict):
+        action = [f"{name}={value}" for name, value in action.items()]
+    cells = action if isinstance(action, list) else [action]
+    print(ticket.id, *(shown(str(cell)) for cell in cells), sep="\t")

@@ -33,6 +33,7 @@ def backtest(
 ) -> None:
     """Trade a portfolio through a table: a row a period, a column an asset."""
     from regretless.cli import catalog, printing
+    from regretless.tables.writer import save_numbers
     from regretless.tasks.portfolios import METHODS
     from regretless.tasks.prices import check_kind
 
@@ -49,40 +50,32 @@ def backtest(
         chosen = {"method": catalog.over_options(kind, names, offered, {"rate": rate})}
     arguments: dict[str, Any] = {"prices" if prices else "relatives": values, **chosen}
     result, notes = rg.backtest(**arguments, fee=fee), printing.column_notes(table, names)
-    result.names, tomorrow = (
-        list(names),
-        dict(zip(names, result.next_weights.tolist(), strict=True)),
-    )
-    runs = {method: result} | {
-        name: one for name, one in result.yardsticks.items() if name != method
-    }
+    result.names = list(names)
     if output:
         labels = (table.labels or range(1, len(values) + 1))[-result.rounds :]
-        headings = [
-            table.label_name or "row",
-            "wealth",
-            "turnover",
-            *(f"weight {n}" for n in names),
-        ]
-        printing.save(
-            output, headings, labels, result.wealth_curve, result.arrays["turnover"], result.weights
-        )
+        headings = [table.label_name or "row", "wealth", "turnover"]
+        headings += [f"weight {name}" for name in names]
+        turnover = result.arrays["turnover"]
+        save_numbers(output, headings, labels, result.wealth_curve, turnover, result.weights)
     if report:
         result.report(report, notes)
+    _show(method, result, notes, json)
+
+
+def _show(method: str, result: "rg.Backtest", notes: list[str], json: bool) -> None:
+    from regretless.cli import printing
+
+    tomorrow = dict(zip(map(str, result.names), result.next_weights.tolist(), strict=True))
     if json:
         figures = {
-            "rounds": result.rounds,
-            "wealth": result.wealth,
-            "turnover": result.turnover,
-            "drawdown": result.drawdown,
+            name: getattr(result, name) for name in ("rounds", "wealth", "turnover", "drawdown")
         }
-        yardsticks = {name: one.wealth for name, one in result.yardsticks.items()}
-        printing.print_json(
-            figures
-            | {"yardsticks": yardsticks, "next_weights": tomorrow, "columns": names, "notes": notes}
-        )
+        figures["yardsticks"] = {name: one.wealth for name, one in result.yardsticks.items()}
+        more = {"next_weights": tomorrow, "columns": result.names, "notes": notes}
+        printing.print_json(figures | more)
         return
-    printing.print_notes(notes)
+    runs = {method: result} | {k: one for k, one in result.yardsticks.items() if k != method}
     rows = [(name, one.wealth, one.turnover, one.drawdown) for name, one in runs.items()]
+    printing.print_notes(notes)
     printing.print_table(["", "wealth", "turnover", "drawdown"], rows)
     printing.print_largest(["asset", "next weight"], tomorrow)

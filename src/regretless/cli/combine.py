@@ -1,5 +1,6 @@
 """`regretless combine`: one forecast from many."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -40,23 +41,25 @@ def combine(
     json: shared.Json = False,
 ) -> None:
     """Combine a table of forecasts: a row a period, a column an expert."""
-    import numpy as np
-
-    from regretless.cli import printing
+    from regretless.cli.printing import column_notes
+    from regretless.tables.writer import save_numbers
 
     if target is None and target_file is None:
         raise InputError("say what came true, with --target COLUMN or --target-file FILE")
     shared.check_targets(output, report, sources=[file, target_file])
     table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
     source = rg.read_table(target_file, decimal=decimal) if target_file else table
-    candidates = source.choose([target] if target else [])
-    if len(candidates) > 1:
+    truth, *others = source.choose([target] if target else [])
+    if others:
         raise TableError(f"{source.source} has several columns of numbers: pick one with --target")
-    targets, left_out = source.numbers(candidates, gaps=True)[:, 0], shared.listed(ignore, table)
-    if source is not table:
+    targets, left_out = source.numbers([truth], gaps=True)[:, 0], shared.listed(ignore, table)
+    if source is table:
+        left_out.append(truth)
+    else:
         targets = _matched(table, source, targets)
-    names = table.choose(shared.listed(columns, table), left_out + candidates * (source is table))
+    names = table.choose(shared.listed(columns, table), left_out)
     options: dict[str, Any] = {"block": block, "quantile": quantile, "convex": convex}
+    options["all_weights"] = bool(output or report)
     if prior:
         given = {table.names[table.find(k)]: v for k, v in shared.pairs("--prior", prior).items()}
         options["prior"] = rg.Combiner(names, prior=given).issued
@@ -64,39 +67,42 @@ def combine(
     result = rg.combine(forecasts, targets, method.lower(), loss.lower(), delay, **options)
     result.names = list(names)
 
-    notes = [*printing.column_notes(table, names, *candidates), f"The target is {candidates[0]}."]
+    notes = [*column_notes(table, names, truth), f"The target is {truth}."]
     if result.best_expert is not None:
         notes.append(f"The best expert in hindsight is {result.best_expert}.")
-    known = np.flatnonzero(~np.isnan(targets))
-    coming = range(known[-1] + 1 if len(known) else 0, len(targets))
-    labels = (table.labels if output or coming else None) or range(1, len(targets) + 1)
-    upcoming = [(str(labels[row]), float(result.predictions[row])) for row in coming]
-    latest = dict(zip(names, result.weights[-1].tolist(), strict=True))
     if output:
-        headings = [
-            table.label_name or "row",
-            candidates[0],
-            "forecast",
-            *(f"weight {n}" for n in names),
-        ]
-        printing.save(output, headings, labels, targets, result.predictions, result.weights)
+        headings = [table.label_name or "row", truth, "forecast", *(f"weight {n}" for n in names)]
+        save_numbers(output, headings, _labels(table), targets, result.predictions, result.weights)
     if report:
         result.report(report, notes)
+    _show(result, _upcoming(table, targets, result.predictions), notes, json)
+
+
+def _labels(table: "Sheet") -> Sequence[Any]:
+    return table.labels or range(1, len(table) + 1)
+
+
+def _upcoming(table: "Sheet", targets: Any, predictions: Any) -> list[tuple[str, float]]:
+    """The label and forecast of each row after the last known target."""
+    import numpy as np
+
+    known = np.flatnonzero(~np.isnan(targets))
+    first = known[-1] + 1 if len(known) else 0
+    labels = _labels(table)[first:] if first < len(targets) else ()
+    return list(zip(map(str, labels), predictions[first:].tolist(), strict=True))
+
+
+def _show(
+    result: "rg.Combination", upcoming: list[tuple[str, float]], notes: list[str], json: bool
+) -> None:
+    from regretless.cli import printing
+
+    latest = dict(zip(map(str, result.names), result.weights[-1].tolist(), strict=True))
     if json:
-        figures: dict[str, Any] = {
-            "rounds": result.rounds,
-            "scored": result.scored,
-            "rmse": result.rmse,
-            "loss": result.loss,
-        }
-        figures |= {
-            "mean_loss": result.mean_loss,
-            "scores": result.scores,
-            "best_expert": result.best_expert,
-        }
-        printing.print_json(
-            figures | {"columns": names, "weights": latest, "upcoming": upcoming, "notes": notes}
-        )
+        shown = "rounds", "scored", "rmse", "loss", "mean_loss", "scores", "best_expert"
+        figures = {name: getattr(result, name) for name in shown}
+        more = {"columns": result.names, "weights": latest, "upcoming": upcoming, "notes": notes}
+        printing.print_json(figures | more)
         return
     printing.print_notes(notes)
     score = "RMSE" if result.loss == "square" else f"mean {result.loss} loss"

@@ -75,10 +75,8 @@ def evaluate(
             chances, about = _from_policy(log, taken, rg.read_table(policy), by), policy
         elif always is None:
             count = len(set(taken))
-            chances, about = (
-                np.full(len(log), 1 / count),
-                f"uniform over the {count:,} actions seen",
-            )
+            chances = np.full(len(log), 1 / count)
+            about = f"uniform over the {count:,} actions seen"
         elif always in taken:
             chances, about = np.array([one == always for one in taken], float), f"always {always}"
         else:

@@ -21,37 +21,22 @@ def export(
     shared.check_targets(output, sources=[store])
     with rg.Store(store) as opened:
         stored = opened.open(name)
-        headings = [
-            "ticket",
-            "asked",
-            "answered",
-            "action",
-            "probability",
-            feedback_name(stored.current()),
-        ]
-        rows = (
-            (
-                one.id,
-                _when(one.asked),
-                _when(one.answered or 0),
-                one.action,
-                one.probability,
-                one.feedback,
-            )
-            for one in stored.history.answered()
-        )
+        told = feedback_name(stored.current())
+        headings = ["ticket", "asked", "answered", "action", "probability", told]
+        rows = map(_row, stored.history.answered())
         if json and not output:
             print_json({"rows": [dict(zip(headings, row, strict=True)) for row in rows]})
             return
-        target = (
-            output.open("w", encoding="utf-8", newline="")
-            if output
-            else contextlib.nullcontext(sys.stdout)
-        )
-        with target as stream:
+        file = output and output.open("w", encoding="utf-8", newline="")
+        with file or contextlib.nullcontext(sys.stdout) as stream:
             write_csv(stream, headings, (list(map(_cell, row)) for row in rows))
         if json:
             print_json({"output": str(output)})
+
+
+def _row(decision: Any) -> list[Any]:
+    times = map(_when, (decision.asked, decision.answered))
+    return [decision.id, *times, decision.action, decision.probability, decision.feedback]
 
 
 def _when(seconds: float) -> str:

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from regretless._text import shown
@@ -57,24 +56,14 @@ def column_notes(sheet: "Sheet", used: Sequence[str], *others: str) -> list[str]
     taken = {*used, *others}
     unused = [name for name in sheet.names if name and name not in taken]
     notes = [f"Read {len(sheet):,} rows. Used {len(used):,} columns: {some(used)}."]
-    return notes + [f"Not used: {some(unused)}."] * bool(unused) + sheet.notes
+    if unused:
+        notes.append(f"Not used: {some(unused)}.")
+    return notes + sheet.notes
 
 
 def print_largest(headings: Sequence[str], weights: dict[str, float], most: int = 10) -> None:
     """Print the largest weights."""
     ranked = sorted(weights.items(), key=lambda item: -abs(item[1]))
-    rest = [(f"{len(ranked) - most:,} others", sum(w for _, w in ranked[most:]))] * (
-        len(ranked) > most
-    )
-    print_table(headings, [(name, round(weight, 6)) for name, weight in ranked[:most] + rest])
-
-
-def save(path: Path, headings: Sequence[str], labels: Sequence[Any], *columns: Any) -> None:
-    """Write labels, then columns and tables of numbers, as CSV."""
-    import numpy as np
-
-    from regretless.tables.writer import write_csv
-
-    rows = zip(labels, np.column_stack(columns), strict=True)
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        write_csv(stream, headings, ([label, *numbers.tolist()] for label, numbers in rows))
+    if rest := ranked[most:]:
+        ranked[most:] = [(f"{len(rest):,} others", sum(weight for _, weight in rest))]
+    print_table(headings, [(name, round(weight, 6)) for name, weight in ranked])

@@ -1,6 +1,6 @@
 """`regretless replay`: learners against a table of losses."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -45,14 +45,9 @@ def replay(
     names = table.choose(shared.listed(columns, table), shared.listed(ignore, table))
     losses, notes = table.numbers(names), column_notes(table, names)
     low, high = float(losses.min()), float(losses.max())
-    if (
-        loss_range
-        and loss_range[0] < loss_range[1]
-        and (low < loss_range[0] or high > loss_range[1])
-    ):
-        row, column = divmod(
-            int(losses.argmin() if low < loss_range[0] else losses.argmax()), len(names)
-        )
+    least, most = loss_range or (low, high)
+    if least < most and (low < least or high > most):
+        row, column = divmod(int(losses.argmin() if low < least else losses.argmax()), len(names))
         place = table.place(row, names[column])
         raise rg.TableError(f"{place}: {losses[row, column]:g} is outside --loss-range")
     span = loss_range or (low, high if high > low else low + max(1.0, abs(low)))
@@ -60,13 +55,12 @@ def replay(
     learners, ranged = {}, []
     for kind in kinds:
         takes, name = catalog.parameters(kind), catalog.spelling(kind)
-        offered = {"seed": seed, "maximize": maximize, "rate": rate}
+        offered: dict[str, Any] = {"seed": seed, "maximize": maximize, "rate": rate}
         if "loss_range" in takes and takes["loss_range"].default is not None:
-            offered |= {"loss_range": span, "horizon": len(losses)}  # type: ignore[dict-item]
+            offered |= {"loss_range": span, "horizon": len(losses)}
             ranged.append(name)
-        learners[name] = catalog.over_options(
-            kind, names, offered, {"rate": rate} if learner else {}
-        )
+        required = {"rate": rate} if learner else {}
+        learners[name] = catalog.over_options(kind, names, offered, required)
     if ranged and not loss_range:
         notes.append(
             f"The loss range [{low:g}, {high:g}] was read from the table, for {', '.join(ranged)}."

@@ -11,12 +11,11 @@ def _figures(result: "regretless.Result") -> dict[str, Any]:
     import numpy as np
 
     regret, bound = np.atleast_1d(result.regret), result.bound
+    error = regret.std(ddof=1) / len(regret) ** 0.5 if len(regret) > 1 else None
     return {
         "total_loss": float(np.mean(result.total_loss)),
         "regret": float(regret.mean()),
-        "regret_standard_error": regret.std(ddof=1) / len(regret) ** 0.5
-        if len(regret) > 1
-        else None,
+        "regret_standard_error": error,
         "bound": None if bound is None else float(np.mean(bound)),
         "bound_in_expectation": result.in_expectation,
         "no_bound_because": result.reason,
@@ -31,9 +30,8 @@ def print_results(
     """One row a learner. In JSON, a lone learner's figures also stand at the top level."""
     rows = [{"learner": name, **_figures(result)} for name, result in results.items()]
     if json:
-        print_json(
-            {**facts, **(rows[0] if len(rows) == 1 else {}), "learners": rows, "notes": notes}
-        )
+        alone = rows[0] if len(rows) == 1 else {}
+        print_json({**facts, **alone, "learners": rows, "notes": notes})
         return
     headings = {"learner": "learner", "total_loss": "total loss", "regret": "regret"}
     if any(row["seeds"] > 1 for row in rows):
@@ -43,8 +41,7 @@ def print_results(
     print_table(list(headings.values()), ([row[key] for key in headings] for row in rows))
     averaged = [r["learner"] for r in rows if r["bound_in_expectation"] and r["bound"] is not None]
     if averaged:
-        print_notes(
-            [f"The bound holds in expectation, not on each run, for {', '.join(averaged)}."]
-        )
+        names = ", ".join(averaged)
+        print_notes([f"The bound holds in expectation, not on each run, for {names}."])
     unbounded = (row for row in rows if row["no_bound_because"])
     print_notes(f"No bound for {row['learner']}: {row['no_bound_because']}." for row in unbounded)

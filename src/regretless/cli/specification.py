@@ -104,8 +104,5 @@ def read_experiment(path: Path) -> tuple[dict[str, Any], Any, dict[str, Any]]:
         for name, table in top["learners"].items():
             with _at(f"learners.{name}"):
                 learners |= _learners(name, _table(table), environment, seed)
-    return (
-        learners,
-        environment,
-        {"rounds": top.get("rounds"), "seeds": top.get("seeds"), "seed": seed},
-    )
+    options = {"rounds": top.get("rounds"), "seeds": top.get("seeds"), "seed": seed}
+    return learners, environment, options

@@ -38,29 +38,22 @@ def status(
             f"{name} is a {type(learner).__name__}.",
             f"It has {learner.rounds:,} answers and {len(waiting):,} open tickets.",
         ]
-        notes += [f"{len(expired):,} tickets were expired."] * bool(expired)
+        if expired:
+            notes.append(f"{len(expired):,} tickets were expired.")
         if report:
             from regretless.report.status import write_status
 
-            write_status(
-                report, name, notes, ["", title], standing, stored.history.means(80), label
-            )
+            curve = stored.history.means(80)
+            write_status(report, name, notes, ["", title], standing, curve, label)
+    now = time.time()
     oldest = [
-        {"id": t.id, "action": t.action, "age": round(time.time() - t.asked, 1)}
-        for t in waiting[:10]
+        {"id": t.id, "action": t.action, "age": round(now - t.asked, 1)} for t in waiting[:10]
     ]
     if json:
         over_time = [dict(zip(("first", "answers", "mean"), row, strict=True)) for row in means]
-        figures = {
-            "name": name,
-            "learner": type(learner).__name__,
-            "rounds": learner.rounds,
-            title: standing,
-        }
-        print_json(
-            figures
-            | {"over_time": over_time, "open": len(waiting), "oldest": oldest, "expired": expired}
-        )
+        about = {"name": name, "learner": type(learner).__name__, "rounds": learner.rounds}
+        tickets = {"open": len(waiting), "oldest": oldest, "expired": expired}
+        print_json({**about, title: standing, "over_time": over_time, **tickets})
         return
     print_notes(notes)
     ranked = sorted(standing.items(), key=lambda item: 0 if title == "recommendation" else -item[1])
@@ -76,9 +69,8 @@ def _standing(learner: Any) -> tuple[str, dict[Any, Any]]:
         return "probabilities", dict(zip(learner.arms, learner.probabilities.tolist(), strict=True))
     if isinstance(learner, rg.ValueLearner):
         title, point = "recommendation", learner.best
+    elif isinstance(learner, rg.Combiner):
+        title, point = "weights", learner.weights
     else:
-        title, point = (
-            "weights",
-            learner.weights if hasattr(learner, "mixer") else learner.ask().action,
-        )
+        title, point = "weights", learner.ask().action
     return title, point if isinstance(point, dict) else dict(enumerate(point.tolist()))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+import regretless as rg
 from regretless.cli import options as shared
 from regretless.errors import InputError
 
@@ -25,4 +26,6 @@ def numbers(what: str, text: str) -> Any:
 
 def feedback_name(learner: Any) -> str:
     """What a learner is told."""
-    return "target" if hasattr(learner, "mixer") else "reward" if learner.maximize else "loss"
+    if isinstance(learner, rg.Combiner):
+        return "target"
+    return "reward" if learner.maximize else "loss"

@@ -162,7 +162,8 @@ class Experiment:
         """The game that is played at once. It leaves for later what may never be asked for."""
         judge = self.exact_judge()
         costly = isinstance(self.environment, Table) and isinstance(self.learner, GradientLearner)
-        return self.game(judge or judges.Judge(self.domain), marks, certify=bool(judge) > costly)
+        certify = judge is not None and not costly
+        return self.game(judge or judges.Judge(self.domain), marks, certify=certify)
 
     def game(
         self,
@@ -179,10 +180,9 @@ class Experiment:
         elif isinstance(self.learner, ArmLearner):
             kind = games.ArmGame
         elif isinstance(self.learner, GradientLearner):
-            plain = self.environment.vetted and not (
-                self.environment.delay or self.learner.maximize
-            )
-            kind = games.TableGame if plain and is_ours(type(self.learner)) else games.GradientGame
+            prompt = self.environment.vetted and not self.environment.delay
+            plain = prompt and is_ours(type(self.learner)) and not self.learner.maximize
+            kind = games.TableGame if plain else games.GradientGame
         keys = branch(self.key, -1), self.learner.random.key if self.seeds else -1
         certified = certify and self.why_no_bound is None and not survey
         return kind(self.learner, self.environment, judge, marks, keys, certified)

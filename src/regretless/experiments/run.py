@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any, overload
@@ -52,11 +53,10 @@ def _named(learners: Any, grid: Grid | None) -> dict[str, Learner]:
     if isinstance(learners, Mapping):
         named = {str(name): checked_learner(one) for name, one in learners.items()}
     else:
-        listed = list(
-            map(checked_learner, learners if isinstance(learners, list | tuple) else [learners])
-        )
-        kinds = [type(one).__name__ for one in listed]
-        numbered = [f"{k} {i}" if kinds.count(k) > 1 else k for i, k in enumerate(kinds, 1)]
+        listed = learners if isinstance(learners, list | tuple) else [learners]
+        kinds = [type(checked_learner(one)).__name__ for one in listed]
+        times = Counter(kinds)
+        numbered = [f"{k} {i}" if times[k] > 1 else k for i, k in enumerate(kinds, 1)]
         named = dict(zip(numbered, listed, strict=True))
     if grid:
         named = {k: v for name, one in named.items() for k, v in vary(name, one, grid).items()}

@@ -127,10 +127,13 @@ def play_all(
         else:
             done = _on_threads(jobs, watches, report, lanes)
     pieces = iter(done)
-    groups = [[next(pieces) for _ in plan] for plan in plans]
-    return [
-        g[0] if len(g) == 1 else Records(*map(np.concatenate, zip(*g, strict=True))) for g in groups
-    ]
+    return [_joined([next(pieces) for _ in plan]) for plan in plans]
+
+
+def _joined(batches: list[Records]) -> Records:
+    if len(batches) == 1:
+        return batches[0]
+    return Records(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def _on_threads(

@@ -10,14 +10,15 @@ from regretless.geometry.vectors import add_scaled, dot
 @jit
 def factor(matrix: Array, size: int) -> bool:
     """Turn the leading block's lower triangle into its Cholesky factor, if it has one."""
-    for i in range(size):
-        row = matrix[i]
-        for j in range(i):
-            row[j] = (row[j] - dot(row[:j], matrix[j])) / matrix[j, j]
-        pivot = row[i] - dot(row[:i], row)
+    for j in range(size):  # by columns, whose entries do not wait for one another
+        known = matrix[j, :j]
+        pivot = matrix[j, j] - dot(known, known)
         if not pivot > 0.0:
             return False
-        row[i] = math.sqrt(pivot)
+        matrix[j, j] = root = math.sqrt(pivot)
+        inverse = 1.0 / root
+        for i in range(j + 1, size):
+            matrix[i, j] = (matrix[i, j] - dot(known, matrix[i])) * inverse
     return True
 
 

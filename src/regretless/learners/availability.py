@@ -1,5 +1,6 @@
 """Which arms or experts a user means."""
 
+import functools
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -10,17 +11,29 @@ from regretless._parts import Array
 from regretless.errors import InputError, suggest
 from regretless.geometry.domains import Domain
 
+_WHOLE, _FLAGS = (int, np.integer), (bool, np.bool_)
+
+
+@functools.lru_cache(maxsize=8)
+def _places(names: _checks.Names) -> dict[Hashable, int]:
+    return {name: place for place, name in enumerate(names)}
+
 
 def positions(arms: list[Any], domain: Domain) -> list[int]:
     """Where the named or numbered arms stand."""
     known, count = domain.names, domain.dim
-    places: Any = range(count) if known is None else {arm: i for i, arm in enumerate(known)}
+    if known is None:
+        for arm in arms:
+            if not (isinstance(arm, _WHOLE) and 0 <= arm < count):
+                raise InputError(f"there is no arm {arm!r}: they are numbered 0 to {count - 1}")
+        return list(map(int, arms))
+    places, found = _places(known), []
     for arm in arms:
-        if known is None and not (isinstance(arm, int | np.integer) and 0 <= arm < count):
-            raise InputError(f"there is no arm {arm!r}: they are numbered 0 to {count - 1}")
-        if known is not None and not (isinstance(arm, Hashable) and arm in places):
-            raise InputError(f"there is no arm {arm!r}; {suggest(arm, known)}")
-    return [places[arm] for arm in arms]
+        try:
+            found.append(places[arm])
+        except (KeyError, TypeError):
+            raise InputError(f"there is no arm {arm!r}; {suggest(arm, known)}") from None
+    return found
 
 
 def availability(available: Any, domain: Domain) -> Array:
@@ -30,10 +43,11 @@ def availability(available: Any, domain: Domain) -> Array:
     if _checks.is_labelled(available):
         available = [arm for arm, free in dict(available).items() if free]
     listed, mask = list(available), np.zeros(domain.dim)
-    if listed and isinstance(listed[0], bool | np.bool_):
-        mask[_checks.vector("available", listed, domain.dim, None) != 0] = 1.0
+    if listed and isinstance(listed[0], _FLAGS):
+        places: Any = _checks.vector("available", listed, len(mask), None).nonzero()[0]
     else:
-        mask[positions(listed, domain)] = 1.0
-    if not mask.any():
+        places = positions(listed, domain)
+    if not len(places):
         raise InputError("no arm is available")
+    mask.put(places, 1.0)
     return mask

@@ -83,7 +83,7 @@ class Learner(Part):
     _begin: Callable[[], Any] | None
 
     in_expectation: ClassVar[bool] = True  # whether the bound is on the mean regret only
-    allows_delay: ClassVar[bool] = False  # whether such a bound survives delayed feedback
+    allows_delay: ClassVar[bool] = False  # whether the bound survives delayed feedback
 
     def __init__(
         self,
@@ -154,8 +154,25 @@ class Learner(Part):
         call(self._forget_draw, draw)
         del self._open[key]
 
+    @property
+    def next_id(self) -> int:
+        """The id of the next ticket. A store sets it when it rebuilds a learner."""
+        return self._next_id
+
+    @next_id.setter
+    def next_id(self, key: int) -> None:
+        self._next_id = key
+
+    def as_numbers(self, feedback: Any) -> Any:
+        """Feedback as a store keeps it: one float, or an array in the learner's own order."""
+        return self._read(feedback)
+
+    def hand_over(self, key: int) -> None:
+        """Let an open ticket be kept elsewhere, such as in a store, until `reopen`."""
+        del self._open[key]
+
     def reopen(self, key: int, draw: bytes) -> None:
-        """Take back a ticket that was kept elsewhere, such as in a store."""
+        """Take back a ticket that was kept elsewhere."""
         if len(draw) != self._buffer.nbytes:
             raise TicketError(f"ticket {key} does not fit this learner")
         self._open[key] = draw
@@ -168,7 +185,7 @@ class Learner(Part):
             return "the learner had played before the run began"
         if self.in_expectation and losses.adaptive:
             return "the bound assumes losses that do not react to the learner"
-        if self.in_expectation and losses.delay and not self.allows_delay:
+        if losses.delay and not self.allows_delay:
             return "the bound assumes feedback without delay"
         return None
 

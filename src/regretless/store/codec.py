@@ -24,10 +24,8 @@ def encode(value: Any, nested: bool = False) -> Any:
     if isinstance(value, np.random.Generator | np.random.SeedSequence):
         return None  # the stream that it gave is kept beside the settings
     if isinstance(value, Part):
-        return {
-            "class": type(value).__name__,
-            "settings": {k: encode(v) for k, v in value.settings.items()},
-        }
+        settings = {name: encode(item) for name, item in value.settings.items()}
+        return {"class": type(value).__name__, "settings": settings}
     if isinstance(value, Mapping) or is_labelled(value):
         return {"pairs": [[encode(key, True), encode(item)] for key, item in value.items()]}
     if isinstance(value, Iterable) and not isinstance(value, bytes):
@@ -59,19 +57,13 @@ def differences(stored: Any, given: Any, path: str = "") -> list[str]:
     """Where two encoded settings differ."""
     if stored == given:
         return []
-    if (
-        isinstance(stored, dict)
-        and isinstance(given, dict)
-        and "class" in stored
-        and "class" in given
-    ):
+    if all(isinstance(one, dict) and "class" in one for one in (stored, given)):
         if stored["class"] != given["class"]:
             return [f"{path or 'the learner'} is {stored['class']}, not {given['class']}"]
-        shared = [key for key in stored["settings"] if key in given["settings"]]
-        pairs = [
-            (stored["settings"][k], given["settings"][k], f"{path}.{k}".lstrip(".")) for k in shared
-        ]
-        return [line for pair in pairs for line in differences(*pair)]
+        old, new, lines = stored["settings"], given["settings"], []
+        for key in filter(new.__contains__, old):
+            lines += differences(old[key], new[key], f"{path}.{key}".lstrip("."))
+        return lines
     return [f"{path} is {json.dumps(stored)[:300]}, not {json.dumps(given)[:300]}"]
 
 

@@ -1,6 +1,7 @@
 """One process's copy of a stored learner, which follows the log."""
 
 import json
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from regretless.store import codec
 from regretless.store.database import events, snapshots
 
 _PAGE = 20_000
+_INSERT = events.insert()
 _AFTER = (
     sql.select(
         *(events.c[name] for name in ("number", "kind", "ticket", "draw", "value", "detail"))
@@ -35,7 +37,7 @@ class Replica:
                 self.change(kind, arm)
             if codec.restore(self.learner, *opened):
                 self.number = self.snapshot_number = row.number
-                self.learner._next_id = opened[0]["next_ticket"]
+                self.learner.next_id = opened[0]["next_ticket"]
                 self.interval = max(1000, len(opened[1]) // 200)
             else:
                 self.learner, self.changes = make(), []
@@ -48,10 +50,8 @@ class Replica:
                 if number != self.number + 1:
                     raise StoreError(f"the log is damaged: event {self.number + 1} is missing")
                 self.number = number
-                if (
-                    kind == "ask"
-                ):  # asking again moves the learner on; the draw that counts is logged
-                    self.ask(detail)
+                if kind == "ask":
+                    self.ask(detail)  # only to move the learner on: the logged draw is what counts
                 elif kind == "tell":
                     self.tell(ticket, draw, value if detail is None else json.loads(detail))
                 elif kind == "drop":
@@ -63,11 +63,9 @@ class Replica:
 
     def ask(self, detail: str | None) -> Any:
         """Ask, with arguments as they are logged. Open tickets are left to the log."""
-        given = (
-            {} if detail is None else {k: codec.decode(v) for k, v in json.loads(detail).items()}
-        )
-        ticket = self.learner.ask(**given)
-        self.learner._open.clear()
+        given = json.loads(detail) if detail else {}
+        ticket = self.learner.ask(**{name: codec.decode(value) for name, value in given.items()})
+        self.learner.hand_over(ticket.id)
         return ticket
 
     def tell(self, ticket: int, draw: bytes, feedback: Any) -> None:
@@ -87,22 +85,18 @@ class Replica:
         getattr(self.learner, kind)(codec.decode(json.loads(arm)))
         self.changes.append((kind, arm))
 
-    def append(self, connection: sql.Connection, rows: list[dict[str, Any]]) -> None:
+    def append(self, connection: sql.Connection, kind: str, rows: list[dict[str, Any]]) -> None:
         """Log events that have been applied, and take a snapshot when one is due."""
+        now = time.time()
         for row in rows:
-            self.number = row["number"] = self.number + 1
-            row["learner"] = self.key
+            self.number += 1
+            row.update(learner=self.key, number=self.number, kind=kind, time=now)
         if rows:
             connection.execute(_INSERT, rows)
         if self.number - self.snapshot_number >= self.interval:
-            state = codec.take_snapshot(
-                self.learner, next_ticket=self.learner._next_id, changes=self.changes
-            )
+            extra = {"next_ticket": self.learner.next_id, "changes": self.changes}
+            state = codec.take_snapshot(self.learner, **extra)
+            row = {"learner": self.key, "number": self.number, "state": state}
             connection.execute(snapshots.delete().where(snapshots.c.learner == self.key))
-            connection.execute(
-                snapshots.insert(), {"learner": self.key, "number": self.number, "state": state}
-            )
+            connection.execute(snapshots.insert(), row)
             self.snapshot_number = self.number
-
-
-_INSERT = events.insert()

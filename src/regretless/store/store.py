@@ -60,11 +60,8 @@ class Store:
             return connection.execute(learners.select().where(learners.c.name == name)).first()
 
     def _create(self, name: str, default: Learner, settings: Any, own: dict[str, type]) -> Any:
-        rebuilt = _build(settings, default.random.key, own)
-        if default._next_id or (rebuilt.domain.dim, rebuilt.domain.names) != (
-            default.domain.dim,
-            default.domain.names,
-        ):
+        first, now = _build(settings, default.random.key, own).domain, default.domain
+        if default.next_id or (first.dim, first.names) != (now.dim, now.names):
             raise SettingsError(
                 "default must be a new learner, so that its log tells its whole story"
             )

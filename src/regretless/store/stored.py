@@ -4,9 +4,7 @@ import contextlib
 import copy
 import inspect
 import json
-import math
 import threading
-import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -52,11 +50,8 @@ class StoredLearner:
         """The up-to-date copy. It is rebuilt after a failure, so it always follows the log."""
         with self._lock:
             replica, self._replica = self._replica, None
-            with (
-                self._database.writing(self._key)
-                if write
-                else self._database.connect() as connection
-            ):
+            opened = self._database.writing(self._key) if write else self._database.connect()
+            with opened as connection:
                 replica = replica or Replica(connection, self._key, self._make)
                 replica.catch_up(connection)
                 yield connection, replica
@@ -84,19 +79,8 @@ class StoredLearner:
             given = self._signature.bind(*arguments, **keywords).arguments
             detail = json.dumps({name: encode(value) for name, value in given.items()})
         with self._following(write=True) as (connection, replica):
-            tickets, now = [replica.ask(detail) for _ in range(number)], time.time()
-            common = {"kind": "ask", "time": now, "detail": detail}
-            rows = [
-                {
-                    "ticket": t.id,
-                    "action": _text(t.action),
-                    "probability": t.probability,
-                    "draw": t.draw,
-                    **common,
-                }
-                for t in tickets
-            ]
-            replica.append(connection, rows)
+            tickets = [replica.ask(detail) for _ in range(number)]
+            replica.append(connection, "ask", [_asked(ticket, detail) for ticket in tickets])
         return tickets
 
     def tell(self, ticket: Ticket | int, feedback: Any) -> None:
@@ -107,7 +91,7 @@ class StoredLearner:
         """Record pairs of ticket and feedback in one transaction: all of them, or none."""
         pairs = list(answers.items() if isinstance(answers, Mapping) else answers)
         with self._following(write=True) as (connection, replica):
-            known, rows, now = self._look_up(connection, [t for t, _ in pairs]), [], time.time()
+            known, rows = self._look_up(connection, [ticket for ticket, _ in pairs]), []
             for ticket, feedback in pairs:
                 key = _id(ticket)
                 value, detail = _answer(replica.learner, feedback)
@@ -115,20 +99,11 @@ class StoredLearner:
                     draw = known[key, "ask"][0]
                     replica.tell(key, draw, value if detail is None else json.loads(detail))
                     known[key, "tell"] = draw, value, detail
-                    rows.append(
-                        {
-                            "kind": "tell",
-                            "ticket": key,
-                            "time": now,
-                            "draw": draw,
-                            "value": value,
-                            "detail": detail,
-                        }
-                    )
+                    rows.append({"ticket": key, "draw": draw, "value": value, "detail": detail})
                 elif known[key, "tell"][1:] != (value, detail):
                     _, first, vector = known[key, "tell"]
                     raise TicketError(f"ticket {key} was answered differently: {vector or first}")
-            replica.append(connection, rows)
+            replica.append(connection, "tell", rows)
 
     def drop(self, ticket: Ticket | int) -> None:
         """Close a ticket without an answer. One that comes after all still counts, once."""
@@ -155,23 +130,18 @@ class StoredLearner:
         detail = json.dumps(encode(arm, True))
         with self._following(write=True) as (connection, replica):
             replica.change(kind, detail)
-            replica.append(connection, [{"kind": kind, "time": time.time(), "detail": detail}])
+            replica.append(connection, kind, [{"detail": detail}])
 
     def _close(self, tickets: list[Any]) -> list[int]:
         with self._following(write=True) as (connection, replica):
             known = self._look_up(connection, tickets)
-            keys = [
-                k
-                for k in map(_id, tickets)
-                if (k, "tell") not in known and (k, "drop") not in known
-            ]
-            for key in keys:
-                replica.drop(key, known[key, "ask"][0])
-            common = {"kind": "drop", "time": time.time()}
-            replica.append(
-                connection, [{"ticket": k, "draw": known[k, "ask"][0], **common} for k in keys]
-            )
-        return keys
+            closed = {key for key, kind in known if kind != "ask"}
+            draws = {key: known[key, "ask"][0] for key in map(_id, tickets) if key not in closed}
+            for key, draw in draws.items():
+                replica.drop(key, draw)
+            rows = [{"ticket": key, "draw": draw} for key, draw in draws.items()]
+            replica.append(connection, "drop", rows)
+        return list(draws)
 
     def _look_up(
         self, connection: sql.Connection, tickets: list[Any]
@@ -179,9 +149,8 @@ class StoredLearner:
         """The draw, value and detail of each logged event of these tickets."""
         keys, known = list(map(_id, tickets)), dict[tuple[int, str], Any]()
         for first in range(0, len(keys), 5000):
-            rows = connection.execute(
-                _OF_TICKETS, {"learner": self._key, "tickets": keys[first : first + 5000]}
-            )
+            wanted = {"learner": self._key, "tickets": keys[first : first + 5000]}
+            rows = connection.execute(_OF_TICKETS, wanted)
             known |= {(key, kind): (draw, value, detail) for key, kind, draw, value, detail in rows}
         for ticket, key in zip(tickets, keys, strict=True):
             if (key, "ask") not in known:
@@ -201,6 +170,11 @@ def _id(ticket: Any) -> int:
     return int(key)
 
 
+def _asked(ticket: Ticket, detail: str | None) -> dict[str, Any]:
+    decision = {"action": _text(ticket.action), "probability": ticket.probability}
+    return {"ticket": ticket.id, "draw": ticket.draw, "detail": detail, **decision}
+
+
 def _text(action: Any) -> str:
     def listed(value: Any) -> Any:
         if not hasattr(value, "tolist"):
@@ -212,7 +186,5 @@ def _text(action: Any) -> str:
 
 def _answer(learner: Learner, feedback: Any) -> tuple[float | None, str | None]:
     """Feedback as it is logged: a number, or else a JSON list in the learner's own order."""
-    if hasattr(learner, "everyone") and isinstance(feedback, Mapping):  # experts may have slept
-        feedback = dict.fromkeys(learner.domain.names or (), math.nan) | {**feedback}
-    value = learner._read(feedback)
+    value = learner.as_numbers(feedback)
     return (value, None) if isinstance(value, float) else (None, json.dumps(value.tolist()))

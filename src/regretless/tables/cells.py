@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from regretless.errors import TableError
 
-# What `expression` gives for cells that hold no number. A blank cell gives NULL, and a gap NaN.
-WORD, SPOILT_NUMBER = float("inf"), float("-inf")
+# What `expression` gives for a word. A number with a unit gives -inf, a gap NaN, a blank NULL.
+WORD = float("inf")
 
 GAPS = frozenset(
     [

@@ -5,7 +5,6 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -14,6 +13,10 @@ from regretless.errors import TableError
 HIDDEN_SEPARATOR = "\x1d"  # stands for a separator that was within quotation marks
 _BATCH = 2**18  # characters
 _PADDING = re.compile(r"^ +| +$|(?<= ) +", re.MULTILINE)
+
+
+def _unclosed() -> str:
+    raise csv.Error("the file ends within quotation marks")
 
 
 class Rows:
@@ -41,13 +44,8 @@ class Rows:
 
     def _unquoted(self, text: str, stream: TextIO) -> str:
         """The same lines, and more from `stream` if a quoted cell runs on."""
-
-        def unclosed() -> Iterator[str]:
-            raise csv.Error
-            yield
-
         lines, tidy = io.StringIO(text).readlines(), list[str]()
-        supply = itertools.chain(lines, iter(stream.readline, ""), unclosed())
+        supply = itertools.chain(lines, iter(stream.readline, ""), iter(_unclosed, None))
         reader = csv.reader(supply, delimiter=self.separator, skipinitialspace=True)
         self.hides_separators = True
         while len(tidy) < len(lines):

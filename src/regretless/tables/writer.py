@@ -3,9 +3,14 @@
 import csv
 import math
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from regretless.tables.cells import is_number
+
+_BLOCK = 256  # rows
 
 
 def _cell(value: Any) -> Any:
@@ -21,3 +26,16 @@ def write_csv(stream: TextIO, header: Sequence[Any], rows: Iterable[Sequence[Any
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
+
+
+def save_numbers(path: Path, header: Sequence[Any], labels: Sequence[Any], *columns: Any) -> None:
+    """Write a label for each row, then columns and tables of numbers."""
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        write_csv(stream, header, ())
+        # Only labels need the csv module, which would treble the time for the numbers.
+        start = csv.writer(stream, lineterminator="")
+        for first in range(0, len(labels), _BLOCK):
+            block = np.column_stack([column[first : first + _BLOCK] for column in columns])
+            for label, numbers in zip(labels[first : first + _BLOCK], block.tolist(), strict=True):
+                start.writerow([_cell(label), ""])
+                stream.write(",".join(map(repr, numbers)).replace("nan", "") + "\n")

@@ -14,7 +14,7 @@ from regretless import _checks
 from regretless._calls import bind, call
 from regretless._pacing import stretches
 from regretless._parts import Array, Part
-from regretless.errors import TableError
+from regretless.errors import SettingsError, TableError
 from regretless.geometry.vectors import assign, fill
 from regretless.tasks.combiner import Combiner
 from regretless.tasks.forecast_losses import LOSSES, SQUARE
@@ -40,12 +40,13 @@ class _Walk(Part):
                 if not math.isnan(combiner.feedback[0] + predictions[self.learned]):
                     combiner.take(draws[self.learned % len(draws)], combiner.feedback)
                 self.learned += 1
-            if combiner.forecast(forecasts[t], draws[t % len(draws)]):
-                predictions[t] = draws[t % len(draws), 0]
-                assign(weights[t], combiner.issued)
+            draw, kept = draws[t % len(draws)], weights[min(t, len(weights) - 1)]
+            if combiner.forecast(forecasts[t], draw):
+                predictions[t] = draw[0]
+                assign(kept, combiner.issued)
             else:
                 predictions[t] = math.nan
-                fill(weights[t], 0.0)
+                fill(kept, 0.0)
 
 
 class Combination:
@@ -62,7 +63,8 @@ class Combination:
     def __init__(
         self, frame: Frame, targets: Array, predictions: Array, weights: Array, combiner: Combiner
     ) -> None:
-        self.predictions, self.weights = frame.like(predictions, "forecast"), frame.like(weights)
+        self.predictions = frame.like(predictions, "forecast")
+        self.weights = frame.like(weights, skipped=len(targets) - len(weights))
         self.names: list[Hashable] = frame.names or list(range(weights.shape[1]))
         self.loss = LOSSES[combiner.loss.kind]
         self.arrays = {"targets": targets, "predictions": predictions, "weights": weights}
@@ -132,6 +134,8 @@ class Combination:
         """Write one HTML page: the scores, the weights over time, and who contributed."""
         from regretless.report.tasks import write_combination
 
+        if len(self.arrays["weights"]) < self.rounds:
+            raise SettingsError("the report needs every row's weights: leave out all_weights=False")
         write_combination(path, self, notes or [])
 
     def __repr__(self) -> str:
@@ -146,6 +150,7 @@ def combine(
     delay: int = 0,
     *,
     block: int = 1,
+    all_weights: bool = True,
     **options: Any,
 ) -> Combination:
     """Combine a table of forecasts, row by row, using only what was known at the time.
@@ -159,6 +164,8 @@ def combine(
         forecast and teaches nothing, so the last rows can be those still to come.
     delay, block
         Targets arrive `delay` rows late, and `block` rows at a time.
+    all_weights
+        If False, only the last row's weights are kept, which saves a table's worth of memory.
     method, loss, options
         As for `Combiner`, which has the options `quantile`, `prior`, `convex` and `gradient`.
 
@@ -170,15 +177,13 @@ def combine(
     frame = Frame("forecasts", forecasts, target if isinstance(target, str) else None)
     targets, (rows, count) = frame.column("target", target), frame.values.shape
     combiner = Combiner(frame.names or count, method=method, loss=loss, **options)
-    for values, is_target in (frame.own_values(), False), (targets[:, None], True):
-        ends = np.array([np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)])
-        faults, why = combiner.loss.fault(values if is_target else ends, is_target)
-        if faults.any():
-            row, column = np.argwhere(combiner.loss.fault(values, is_target)[0])[0]
-            place = f"the target in row {row + 1}" if is_target else frame.place(row, column)
-            raise TableError(f"{place}: {values[row, column]:g} {why}")
+    cells, complaint = frame.own_values().reshape(-1), combiner.loss.complaint
+    if (place := call(combiner.loss.first_refused, cells, False)) >= 0:
+        raise TableError(f"{frame.place(*divmod(place, count))}: {complaint(cells[place])}")
+    if (row := call(combiner.loss.first_refused, targets, True)) >= 0:
+        raise TableError(f"the target in row {row + 1}: {complaint(targets[row])}")
     walk = _Walk(combiner, rows, _checks.count("delay", delay, 0), _checks.count("block", block))
-    predictions, weights = np.empty(rows), np.empty((rows, count))
+    predictions, weights = np.empty(rows), np.empty((rows if all_weights else 1, count))
     play = bind(walk.play, frame.values, targets, 0, predictions, weights)
     for first, stop in stretches(rows):
         play(frame.values, targets, first, predictions[:stop], weights)

@@ -78,11 +78,8 @@ class Combiner(Learner):
         # A draw is the forecast, a serial number, the experts' forecasts, and the mixer's notes.
         size = 2 + self.count + self.mixer.notes
         super().__init__(domain, draw_size=size, feedback_size=1, seed=0)
-        self.given, self.awake, self.issued = (
-            np.zeros(self.count),
-            np.zeros(self.count),
-            start.copy(),
-        )
+        self.given, self.awake = np.zeros(self.count), np.zeros(self.count)
+        self.issued = start.copy()
         self.spare = np.zeros(self.mixer.notes)
         self.serial = self.mixed = 0.0  # of the last draw, and of the one that the mixer holds
 
@@ -95,26 +92,23 @@ class Combiner(Learner):
         """Combine one forecast from each expert. One that is NaN, None or left out has weight 0."""
         if forecasts is None:
             raise InputError("a Combiner needs the experts' forecasts: ask(forecasts)")
-        if self._names and isinstance(forecasts, Mapping):
+        if self._names and isinstance(forecasts, dict | Mapping):
             forecasts = dict.fromkeys(self._names, math.nan) | {**forecasts}
         given = _checks.vector("forecasts", forecasts, self._size, self._names)
-        faults, why = self.loss.fault(given, False)
-        if faults.any():
-            raise InputError(f"the forecast {given[faults][0]:g} {why}")
-        if not call(self.forecast, given, self.draw):
-            raise InputError("every forecast is missing")
-        return self._issue(float(self._buffer[0]), None)
+        forecast = call(self.begin_with, given)
+        if math.isnan(forecast):
+            place = self.loss.first_refused(given, False)
+            if place < 0:
+                raise InputError("every forecast is missing")
+            raise InputError(f"the forecast {self.loss.complaint(given[place])}")
+        return self._issue(forecast, None)
 
     def tell(self, ticket: Ticket | int, feedback: Any) -> None:
         """Learn from the value that came true. If it never will be known, `drop` the ticket."""
         target = self._read(feedback)
-        fault, why = self.loss.fault(np.float64(target), True)
-        if fault:
-            raise FeedbackError(f"the target {target:g} {why}")
+        if self.loss.refuses(target, True):
+            raise FeedbackError(f"the target {self.loss.complaint(target)}")
         super().tell(ticket, target)
-
-    def _present(self, draw: Array) -> float:
-        return float(draw[0])
 
     # The methods below run compiled.
 
@@ -139,6 +133,11 @@ class Combiner(Learner):
         assign(draw[2 : 2 + self.count], forecasts)
         assign(self.issued, self.mixer.weights)
         return True
+
+    def begin_with(self, forecasts: Array) -> float:
+        """Act, for `ask`. Gives NaN, and learns nothing, if the forecasts cannot be used."""
+        usable = self.loss.first_refused(forecasts, False) < 0
+        return float(self.draw[0]) if usable and self.forecast(forecasts, self.draw) else math.nan
 
     def act(self, draw: Array) -> None:
         self.forecast(draw[2 : 2 + self.count], draw)

@@ -81,6 +81,11 @@ def check_log(
         raise TableError(f"{place(row)}: the target probability is {target[row]:g}, not in [0, 1]")
 
 
+def _for_each_row(name: str, given: ArrayLike, rounds: int) -> NDArray[np.float64]:
+    values = np.full(rounds, given) if np.ndim(given) == 0 else given
+    return _checks.vector(name, values, rounds, None, TableError)
+
+
 def evaluate(
     outcomes: ArrayLike,
     logged_probabilities: ArrayLike,
@@ -103,15 +108,8 @@ def evaluate(
     if values.ndim != 1 or not len(values):
         raise TableError(f"outcomes must be one number for each row, but has shape {values.shape}")
     rounds, level = len(values), _checks.number("confidence", confidence, 0.5, 0.999999)
-    logged, target = (
-        _checks.vector(
-            name, np.full(rounds, given) if np.ndim(given) == 0 else given, rounds, None, TableError
-        )
-        for name, given in [
-            ("logged_probabilities", logged_probabilities),
-            ("target_probabilities", target_probabilities),
-        ]
-    )
+    logged = _for_each_row("logged_probabilities", logged_probabilities, rounds)
+    target = _for_each_row("target_probabilities", target_probabilities, rounds)
     check_log(logged, target, lambda row: f"row {row + 1} (index {row})")
     for row in np.flatnonzero(~(np.abs(values) <= 1e50))[:1]:
         raise TableError(f"row {row + 1} (index {row}): the outcome is {values[row]:g}")

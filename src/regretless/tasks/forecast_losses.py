@@ -1,13 +1,11 @@
 """The losses by which forecasts are judged."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from regretless import _checks
 from regretless._parts import Array, Part
 from regretless.errors import SettingsError, suggest
+from regretless.geometry.vectors import scale
 
 LOSSES = "square", "absolute", "percentage", "pinball", "log"
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG = range(5)
@@ -25,13 +23,29 @@ class ForecastLoss(Part):
         self.kind = LOSSES.index(name)
         self.quantile = 0.5 if quantile is None else _checks.number("quantile", quantile, 0, 1)
 
-    def fault(self, values: Any, targets: bool) -> tuple[Any, str]:
-        """Which values cannot be used, and why. NaN is a gap, and no fault."""
+    def complaint(self, value: float) -> str:
+        """Why a value was refused."""
         if self.kind == LOG:
-            return (values < 0) | (values > 1), "is outside [0, 1], as log loss needs"
-        if self.kind == PERCENTAGE and targets and (zero := np.equal(values, 0)).any():
-            return zero, "has no percentage error"
-        return np.abs(values) > 1e50, "is not finite, or is beyond the limit of 1e50"
+            return f"{value:g} is outside [0, 1], as log loss needs"
+        if value == 0:
+            return "0 has no percentage error"
+        return f"{value:g} is not finite, or is beyond the limit of 1e50"
+
+    # The methods below run compiled.
+
+    def refuses(self, value: float, is_target: bool) -> bool:
+        """Whether a value cannot be used. NaN is a gap, and no fault."""
+        kind = self.kind
+        if kind == LOG:
+            return value < 0.0 or value > 1.0
+        return abs(value) > 1e50 or (is_target and kind == PERCENTAGE and value == 0.0)
+
+    def first_refused(self, values: Array, are_targets: bool) -> int:
+        """The position of the first value that cannot be used, or -1."""
+        for i in range(len(values)):
+            if self.refuses(values[i], are_targets):
+                return i
+        return -1
 
     def value(self, forecast: float, target: float) -> float:
         """The loss."""
@@ -61,7 +75,6 @@ class ForecastLoss(Part):
         """Write each column's mean loss. It is NaN for a column with a gap."""
         for t in range(len(targets)):
             for i in range(len(out)):
-                gap = math.isnan(forecasts[t, i])
-                out[i] += (
-                    math.nan if gap else self.value(forecasts[t, i], targets[t]) / len(targets)
-                )
+                forecast = forecasts[t, i]
+                out[i] += math.nan if math.isnan(forecast) else self.value(forecast, targets[t])
+        scale(out, 1.0 / max(len(targets), 1))

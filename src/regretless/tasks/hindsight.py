@@ -48,8 +48,11 @@ def best_mixture(forecasts: Array, targets: Array, loss: ForecastLoss) -> Array:
     simplex = Simplex(forecasts.shape[1])
     if loss.kind != SQUARE or simplex.dim > MOST_DENSE:
         return best_fixed_point(_Mixtures(forecasts, targets, loss), simplex, len(targets), 0)[0]
-    errors = forecasts - targets[:, None]
-    gram = _definite(errors.T @ errors)
+    gram = np.zeros((simplex.dim, simplex.dim))
+    for first in range(0, len(targets), 4096):
+        errors = forecasts[first : first + 4096] - targets[first : first + 4096, None]
+        gram += errors.T @ errors
+    gram = _definite(gram)
     weights: Array = np.eye(1, simplex.dim, int(gram.diagonal().argmin()))[0]
     call(quadratic_solver(simplex).minimize, gram, np.zeros(simplex.dim), weights)
     return weights

@@ -13,16 +13,15 @@ class Ridges(Part):
 
     Penalties are counted in rounds' worth of a typical deviation, so units do not matter. The fit
     is renewed every round at first, and then after each further 1/2000 of the rounds so far.
+    Above 72 experts it is renewed less often, so that its cost a round stops growing.
     """
 
     def __init__(self, experts: int, kept: float, penalties: Array) -> None:
         self.kept, self.penalties = kept, penalties
         self.gram, self.lower = np.zeros((experts, experts)), np.zeros((experts, experts))
         self.moments, self.slopes = np.zeros(experts), np.zeros((len(penalties), experts))
-        self.mass, self.boost = (
-            0.0,
-            1.0,
-        )  # raising new rows' weight is quicker than lowering the old
+        self.mass = 0.0
+        self.boost = 1.0  # raising new rows' weight is quicker than lowering the old
         self.rounds = self.due = 0
 
     def record(self, deviations: Array, error: float) -> None:
@@ -45,7 +44,8 @@ class Ridges(Part):
             trace += gram[i, i]
         scale(self.moments, shrink)
         self.mass, self.boost = self.mass * shrink, 1.0
-        self.due = self.rounds + 1 + self.rounds // 2000
+        costly = min(int((len(gram) / 72) ** 3), self.rounds // 8)
+        self.due = self.rounds + 1 + max(self.rounds // 2000, costly)
         for j in range(len(self.penalties)):
             copy_with_ridge(self.lower, gram, self.penalties[j] * trace / self.mass)
             if trace > 0.0 and factor(self.lower, len(gram)):

@@ -138,8 +138,7 @@ class Stack(Part):
         self.top.forecast = issued = notes[members]
         self.top.absorb(notes[:members], self.everyone, notes, target)
         gain = self.loss.value(mean, target) - self.loss.value(issued, target)
-        self.evidence.record(
-            gain if abs(issued - mean) > 1e-13 * abs(mean) else 0.0, self.deviations
-        )
+        apart = abs(issued - mean) > 1e-13 * abs(mean)
+        self.evidence.record(gain if apart else 0.0, self.deviations)
         self.lowest = min(self.lowest, target, mean + least(self.deviations))
         self.highest = max(self.highest, target, mean + greatest(self.deviations))

@@ -118,12 +118,12 @@ class Bandit(ArmLearner):
 
     def _resize(self, domain: Simplex, drawn: Array) -> None:
         self.domain, self.k, self.drawn = domain, domain.dim, drawn
-        self.chances, self.absent, self.work = (
-            np.zeros(self.k),
-            np.zeros(self.k),
-            np.zeros((3, self.k)),
-        )
+        self.chances, self.absent = np.zeros(self.k), np.zeros(self.k)
+        self.work = np.zeros((3, self.k))
         self._prepare()
+
+    def _most_arms(self) -> float:
+        return self.last_serial + 1
 
     # The methods below run compiled.
 
@@ -140,9 +140,8 @@ class Bandit(ArmLearner):
         if self.outage > 0.01:  # rank the stand-ins among themselves, for when they are needed
             vectors.add_scaled(estimates, 1e30, self.absent)
             _step(estimates, rates, self.work[2])
-            vectors.add_scaled(
-                out, self.outage * min(0.05, 3.0 / math.sqrt(self.time)), self.work[2]
-            )
+            share = self.outage * min(0.05, 3.0 / math.sqrt(self.time))
+            vectors.add_scaled(out, share, self.work[2])
         self.auditor.add_weights(out)
         vectors.scale(out, 1.0 / vectors.total(out))
         self.add_probes(tracker, level, out)

@@ -1,6 +1,5 @@
 """What all learners over arms share."""
 
-import math
 import struct
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -94,9 +93,13 @@ class ArmLearner(Learner):
 
     def reopen(self, key: int, draw: bytes) -> None:
         arm, probability = struct.unpack_from("dd", draw.ljust(16))
-        if not (0 <= arm < (math.inf if hasattr(self, "retire") else self.k) and probability > 0):
+        if not (0 <= arm < self._most_arms() and probability > 0):
             raise TicketError(f"ticket {key} does not fit this learner")
         super().reopen(key, draw)
+
+    def _most_arms(self) -> float:
+        """How many arms there may have been when a ticket was issued."""
+        return self.k
 
     # The methods below run compiled.
 

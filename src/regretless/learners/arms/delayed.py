@@ -5,9 +5,40 @@ from typing import Any
 
 import numpy as np
 
+from regretless._compile import bits_of, inline, reduction
 from regretless._parts import Array
-from regretless.geometry.vectors import least
+from regretless.geometry.vectors import exp, least
 from regretless.learners.arms.base import ArmLearner, Arms, declared, importance_weighted
+
+
+@inline
+def _logarithm_or_above(value: float) -> float:
+    """At most 0.06 above the logarithm, read off the float's bits."""
+    return ((bits_of(value) >> 32) / 2**20 - 1023 + 0.087) * math.log(2.0)
+
+
+@reduction
+def _newton(ys: Array, totals: Array, level: float, root: float, entropy: float) -> float:
+    """Take a Newton step for every arm at once, and give the steps' squared length."""
+    moved = 0.0
+    for i in range(len(ys)):
+        grown = root * exp(ys[i])
+        step = (grown + 2.0 * entropy * ys[i] - totals[i] - level) / (grown + 2.0 * entropy)
+        ys[i] -= step
+        moved += step * step
+    return moved
+
+
+@reduction
+def _to_weights(ys: Array, root: float, entropy: float) -> tuple[float, float]:
+    """Turn each y into its weight. Give their sum, and how fast that falls with the level."""
+    mass = slope = 0.0
+    for i in range(len(ys)):
+        grown = exp(ys[i])
+        ys[i] = weight = 1.0 / (grown * grown)
+        mass += weight
+        slope += 2.0 * weight / (root * grown + 2.0 * entropy)
+    return mass, slope
 
 
 class DelayedTsallis(ArmLearner):
@@ -42,19 +73,12 @@ class DelayedTsallis(ArmLearner):
         entropy = math.sqrt(2.0 * (self.waited + self.waiting) / math.log(max(self.k, 2)))
         level = root
         for _ in range(200):
-            mass = slope = 0.0
             for i in range(len(out)):
-                target = self.totals[i] - best + level
-                y = math.log(target / root)
-                for _ in range(100):
-                    grown = root * math.exp(y)
-                    step = (grown + 2.0 * entropy * y - target) / (grown + 2.0 * entropy)
-                    y -= step
-                    if step < 1e-7:
-                        break
-                out[i] = math.exp(-2.0 * y)
-                mass += out[i]
-                slope += 2.0 * out[i] / (root * math.exp(y) + 2.0 * entropy)
+                out[i] = _logarithm_or_above((self.totals[i] - best + level) / root)
+            for _ in range(100):
+                if _newton(out, self.totals, level - best, root, entropy) < 1e-14:
+                    break
+            mass, slope = _to_weights(out, root, entropy)
             if mass - 1.0 < 1e-11:
                 break
             level += mass * math.log(mass) / slope

@@ -17,10 +17,8 @@ class Noise(Part):
     """
 
     def __init__(self, dim: int) -> None:
-        self.slopes, self.both = (
-            np.zeros(min(max(5, dim), 100)),
-            np.zeros(2 * min(max(40, dim), 100)),
-        )
+        self.slopes = np.zeros(min(max(5, dim), 100))
+        self.both = np.zeros(2 * min(max(40, dim), 100))
         self.count = self.kept = 0
         self.typical = self.mean_square = 0.0
         self.outliers = self.lean = 0.0  # how many, and how many more above than below
@@ -37,9 +35,8 @@ class Noise(Part):
                 self.kept += 1
         self.count += 1
         size = self.cap.limit(max(above, below))
-        self.mean_square += (size * size / 3.0 - self.mean_square) / min(
-            self.count / 2 + 0.5, 2000.0
-        )
+        memory = min(self.count / 2 + 0.5, 2000.0)
+        self.mean_square += (size * size / 3.0 - self.mean_square) / memory
         usual = max(7.0 * self.typical, 2.0 * self.recent) + min(above, below)
         self.recent = max(0.7 * self.recent, min(size, 2.0 * self.recent + 4.0 * self.typical))
         outlier = self.typical > 0.0 and abs(above - below) > usual

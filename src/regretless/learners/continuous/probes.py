@@ -56,12 +56,8 @@ class Probes(Part):
         self.serial += 1.0
         row = self.book[place]
         row[0], row[1], row[2] = np.nan, np.nan, np.nan if central else np.inf
-        row[SERIAL], row[ASKED], row[STARTED], row[NEXT] = (
-            self.serial,
-            self.clock,
-            self.clock,
-            first + 1,
-        )
+        row[SERIAL], row[NEXT] = self.serial, first + 1
+        row[ASKED] = row[STARTED] = self.clock
         return place
 
     def label(self, place: int, point: int, notes: Array) -> None:

@@ -46,6 +46,5 @@ class SahaTewari(EllipsoidalLearner):
         return min(1.0, float((self.balance * pace) ** (1 / 3)))
 
     def certificate(self, comparator: Array) -> float:
-        return (
-            self.linear_certificate() + self.smoothness * self.domain.diameter**2 * self.radii / 4
-        )
+        bias = self.smoothness * self.domain.diameter**2 * self.radii / 4
+        return self.linear_certificate() + bias

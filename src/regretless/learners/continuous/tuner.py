@@ -75,10 +75,7 @@ class Tuner(ValueLearner):
         self.contrasts = np.zeros((len(self.sweep), 2))
         self.gradient, self.spare = np.zeros(dim), np.zeros(dim)
         self.age, self.memory = 0.0, 1.0  # sweeps so far, and how many the centre rests on
-        self.previous, self.level = (
-            np.zeros(dim),
-            0.0,
-        )  # the last gradient, and the last median loss
+        self.previous, self.level = np.zeros(dim), 0.0  # the last gradient and median loss
         self.stalling, self.squares = False, 0.0
 
     def _present_point(self, draw: Array) -> Any:
@@ -99,9 +96,8 @@ class Tuner(ValueLearner):
         if place < 0:
             # Two points give the slope. The third is needed for the bend, and to judge outliers.
             wary = self.noise.quiet < 30 and not self.stalling
-            central = wary or self.random.uniform() < max(
-                0.1 if self.stalling else 0.3, 5.0 / (self.age + 1.0)
-            )
+            chance = max(0.1 if self.stalling else 0.3, 5.0 / (self.age + 1.0))
+            central = wary or self.random.uniform() < chance
             point = 2 if central and self.random.uniform() < 0.5 else 0
             place = probes.start(point, central)
             assign(probes.vectors[place, 0], self.center)
@@ -125,10 +121,9 @@ class Tuner(ValueLearner):
         if self.space.square and self.probes.serial <= len(self.directions):
             found = False
             for i in range(len(direction)):
-                direction[i], found = (
-                    0.0 if found else direction[i],
-                    found or abs(direction[i]) > 1e-9,
-                )
+                if found:
+                    direction[i] = 0.0
+                found = found or abs(direction[i]) > 1e-9
         scale(direction, 1.0 / math.sqrt(dot(direction, direction)))
         return direction
 
@@ -193,11 +188,8 @@ class Tuner(ValueLearner):
     @seldom
     def recall(self) -> None:
         """Decide how many sweeps the centre still rests on."""
-        gradient, previous, stalling = (
-            self.gradient,
-            self.previous,
-            self.noise.stalling(self.stalling),
-        )
+        gradient, previous = self.gradient, self.previous
+        stalling = self.noise.stalling(self.stalling)
         if stalling and not self.squares:  # what was learned with the stalls clipped is void
             self.memory = 1.0
             assign(self.center, self.space.start)
@@ -207,9 +199,8 @@ class Tuner(ValueLearner):
         kept = math.exp(-1.5 * self.drift.alarm(self.spare, self.memory, self.center, self.space))
         self.memory = max(1.0, kept * self.memory)
         if stalling:
-            self.squares = (
-                kept * self.squares + dot(gradient, gradient) / len(self.directions) + 1e-9
-            )
+            square = dot(gradient, gradient) / len(self.directions)
+            self.squares = kept * self.squares + square + 1e-9
         lengths = math.sqrt(dot(gradient, gradient) * dot(previous, previous) + 1e-300)
         reversal = -dot(gradient, previous) / lengths  # near 1 if the last step overshot
         self.memory += 4.0 * max(0.0, reversal - 0.5) / self.memory

@@ -35,10 +35,8 @@ class Ader(GradientLearner):
         size, count = domain.diameter or 1.0, math.ceil(math.log2(1 + 2 * rounds) / 2) + 1
         slowest = size / (slope * math.sqrt(rounds))
         self.descents = [GradientDescent(domain, rate=slowest * 2**i) for i in range(count)]
-        self.rate, self.point = (
-            math.sqrt(8 / rounds) / (slope * size),
-            self.descents[0].point.copy(),
-        )
+        self.rate = math.sqrt(8 / rounds) / (slope * size)
+        self.point = self.descents[0].point.copy()
         prior = 1 / (np.arange(1, count + 1) * np.arange(2, count + 2))
         self.weights = prior / prior.sum()
         self.rarities = constant(-np.log(self.weights))
@@ -48,7 +46,7 @@ class Ader(GradientLearner):
         self.paid += self.rate * dot(feedback, draw)
         for i, descent in enumerate(self.descents):
             self.scores[i] += self.rate * dot(feedback, descent.point)
-            descent.take(descent.point.copy(), feedback)
+            descent.take(descent.act_at_once(descent.draw), feedback)
         softmin(self.scores, self.weights)
         fill(self.point, 0.0)
         for i, descent in enumerate(self.descents):

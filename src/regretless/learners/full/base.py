@@ -23,7 +23,7 @@ class GradientLearner(Learner):
     that was played, which differs from `point` when feedback is late.
     """
 
-    in_expectation = False
+    in_expectation, allows_delay = False, True
 
     def __init__(
         self,

@@ -11,7 +11,6 @@ from regretless.errors import FeedbackError
 from regretless.geometry.domains import Reals
 from regretless.geometry.vectors import dot
 from regretless.learners.full.base import GradientLearner
-from regretless.learners.shell import Losses
 
 
 class CoinBetting(GradientLearner):
@@ -26,6 +25,8 @@ class CoinBetting(GradientLearner):
     `G (w + |u| sqrt(n log(1 + 24 n^2 |u|^2 / w^2)))`.
     """
 
+    allows_delay = False
+
     def __init__(
         self,
         dim: int | Iterable[Hashable] | Reals,
@@ -38,10 +39,6 @@ class CoinBetting(GradientLearner):
         self.wealth = self.stake = _checks.positive("wealth", wealth)
         self.lipschitz = _checks.positive("lipschitz", lipschitz)
         self.totals = np.zeros(self.domain.dim)
-
-    def why_no_bound(self, losses: Losses) -> str | None:
-        late = "the bound assumes feedback without delay"
-        return late if losses.delay else super().why_no_bound(losses)
 
     def learn(self, draw: Array, feedback: Array) -> None:
         if dot(feedback, feedback) > self.lipschitz**2 * (1.0 + 1e-9):

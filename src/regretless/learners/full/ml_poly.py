@@ -9,7 +9,6 @@ import numpy as np
 from regretless._parts import Array
 from regretless.geometry.vectors import magnitude
 from regretless.learners.full.sleeping import Rule, SleepingLearner, checked_prior
-from regretless.learners.shell import Losses
 
 
 class PolynomialRule(Rule):
@@ -58,6 +57,7 @@ class MLPoly(SleepingLearner):
     order `sqrt(k log(n) V)`.
     """
 
+    allows_delay = False
     rule: _Audited
 
     def __init__(
@@ -65,10 +65,6 @@ class MLPoly(SleepingLearner):
     ) -> None:
         super().__init__(k, maximize)
         self.rule = _Audited(checked_prior(prior, self.domain))
-
-    def why_no_bound(self, losses: Losses) -> str | None:
-        late = "the bound assumes feedback without delay"
-        return late if losses.delay else super().why_no_bound(losses)
 
     def record(self) -> None:
         if self.audited:

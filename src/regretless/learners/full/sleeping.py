@@ -1,5 +1,7 @@
 """What the learners over experts that may be asleep share."""
 
+import itertools
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -8,12 +10,14 @@ import numpy as np
 from regretless import _checks
 from regretless._calls import call
 from regretless._parts import Array, Part, constant
-from regretless.errors import FeedbackError, SettingsError
+from regretless.errors import SettingsError
 from regretless.geometry.domains import Domain, Simplex
 from regretless.geometry.vectors import assign, dot, fill, magnitude, scale, total
 from regretless.learners.availability import availability
 from regretless.learners.full.base import GradientLearner
 from regretless.learners.shell import Ticket
+
+_ONE = np.ones(1).tobytes()
 
 
 def checked_prior(prior: Any, experts: Domain) -> Array:
@@ -45,7 +49,7 @@ class Rule(Part):
         """Write weights that sum to 1 over the experts awake."""
         self.favour(awake, out)
         mass = total(out)
-        if not mass > 0.0:
+        if not mass > 1e-300:  # regrets that are being forgotten get too small to divide by
             for i in range(len(out)):
                 out[i] = awake[i] * self.prior[i]
             mass = total(out)
@@ -70,15 +74,19 @@ class SleepingLearner(GradientLearner):
 
     def tell(self, ticket: Ticket | int, feedback: Any) -> None:
         """Learn from each expert's loss. Those of experts that were asleep may be NaN or absent."""
-        awake, names = np.frombuffer(self._find(ticket)[1])[self._size :], self._names
-        if not awake.all():
-            if names and isinstance(feedback, Mapping):
-                feedback = {n: 0 for n, up in zip(names, awake, strict=True) if not up} | {
-                    **feedback
-                }
-            given = _checks.vector("feedback", feedback, self._size, names, FeedbackError)
-            feedback = np.where(awake, given, 0.0)
+        draw = ticket.draw if type(ticket) is Ticket else self._find(ticket)[1]
+        if not draw.endswith(_ONE * self._size):
+            awake = np.frombuffer(self._find(ticket)[1])[self._size :]
+            if self._names and isinstance(feedback, Mapping):
+                asleep = itertools.compress(self._names, awake == 0)
+                feedback = dict.fromkeys(asleep, 0) | {**feedback}
+            feedback = np.where(awake, self._read(feedback), 0.0)
         super().tell(ticket, feedback)
+
+    def as_numbers(self, feedback: Any) -> Any:
+        if self._names and isinstance(feedback, Mapping):
+            feedback = dict.fromkeys(self._names, math.nan) | {**feedback}
+        return super().as_numbers(feedback)
 
     def act_among(self, awake: Array, draw: Array) -> None:
         """Act with some of the experts."""
