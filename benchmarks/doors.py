@@ -1,12 +1,12 @@
 """Times every learner through every interface, small and large, each in fresh processes.
 
-    python -m benchmarks.doors [LEARNER ...]
-
 Cold is the first decision with nothing compiled, and warm the same again. The command is
 `regretless replay` on 2,000 rows. Memory is the peak of the process that made the other figures.
 """
 
 import inspect
+import json
+import math
 import os
 import resource
 import subprocess
@@ -19,16 +19,29 @@ import numpy as np
 
 import regretless as rg
 
-SMALL, LARGE, ROUNDS = 7, 300, 2000
+SMALL, LARGE, ROUNDS, SEEDS = 7, 300, 2000, 8
+# The workload that holds the packages with each learner's algorithm.
+PEERS = {
+    "Exp3": "W1 Exp3 live",
+    "TsallisINF": "W1 Tsallis-INF live",
+    "SwitchingExp3": "W1 Exp3.S live",
+    "UCB": "W1 UCB live",
+    "Hedge": "W3 Hedge",
+    "FTRL": "W3 Hedge",
+    "MirrorDescent": "W3 Hedge",
+    "GradientDescent": "W4 OGD simplex",
+}
 
 
 def learners():
     kinds = {name: getattr(rg, name) for name in rg.__all__ if not name.endswith("Learner")}
-    return [
-        name
-        for name, kind in kinds.items()
-        if isinstance(kind, type) and issubclass(kind, rg.Learner)
-    ]
+    classes = {name: kind for name, kind in kinds.items() if isinstance(kind, type)}
+    return sorted((n for n, kind in classes.items() if issubclass(kind, rg.Learner)), key=str.lower)
+
+
+def sizes(name):
+    dense = issubclass(getattr(rg, name), rg.ValueLearner | rg.OnlineNewtonStep | rg.AdaGrad)
+    return SMALL, LARGE // 10 if dense else LARGE
 
 
 def make(name, size):
@@ -41,19 +54,23 @@ def make(name, size):
 
 
 def play(learner, model, table):
-    for row in table:
-        if isinstance(model, rg.Combiner):
-            learner.tell(learner.ask(row), row[0])
-        elif isinstance(model, rg.ArmLearner):
-            learner.tell(ticket := learner.ask(), row[ticket.action])
-        else:
-            learner.tell(
-                ticket := learner.ask(),
-                row if isinstance(model, rg.GradientLearner) else ticket.action @ row,
-            )
+    """Ask and tell for each row. `learner` is `model`, or a stored copy of it."""
+    ask, tell = learner.ask, learner.tell
+    if isinstance(model, rg.Combiner):
+        for row in table:
+            tell(ask(row), row[0])
+    elif isinstance(model, rg.ArmLearner):
+        for row in table:
+            tell(ticket := ask(), row[ticket.action])
+    elif isinstance(model, rg.GradientLearner):
+        for row in table:
+            tell(ask(), row)
+    else:
+        for row in table:
+            tell(ticket := ask(), ticket.action @ row)
 
 
-def seconds(run, repeats=2):
+def seconds(run, repeats=5):
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
@@ -62,75 +79,89 @@ def seconds(run, repeats=2):
     return min(times)
 
 
-def table_for(learner, rounds):
-    return np.random.default_rng(1).random((rounds, learner.domain.dim)) / learner.domain.dim**0.5
+def table_for(dim, rounds):
+    return np.random.default_rng(1).random((rounds, dim)) / dim**0.5
 
 
 def doors(name, size, folder):
     """Microseconds a round through ask and tell, replay, simulate and the store."""
-    dense = issubclass(getattr(rg, name), rg.ValueLearner | rg.OnlineNewtonStep | rg.AdaGrad)
-    learner, fresh = (make(name, size // 10 if dense and size == LARGE else size) for _ in range(2))
-    table, slope = table_for(learner, ROUNDS), table_for(learner, 1)[0]
+    learner, fresh = make(name, size), make(name, size)
+    table = table_for(learner.domain.dim, ROUNDS)
+    losses = rg.environments.Linear(table[0])
     if name == "CoinBetting":  # on all of space, losses with a steady slope have no minimum
-        table, slope = table - table.mean(axis=0), 0 * slope
-    stored = rg.Store(Path(folder, "learners.db")).open(str(size), default=fresh)
-    times = [seconds(lambda: play(learner, learner, table)) / ROUNDS, np.nan, np.nan]
+        table, losses = table - table.mean(axis=0), rg.environments.Linear(0 * table[0])
+    live = seconds(lambda: play(learner, learner, table))
     if name == "Combiner":
-        times[1] = seconds(lambda: rg.combine(table, table[:, 0])) / ROUNDS
+        replayed, simulated = seconds(lambda: rg.combine(table, table[:, 0])), math.nan
     else:
-        losses = rg.environments.Linear(slope)
-        times[1] = seconds(lambda: rg.replay(fresh, table).regret) / ROUNDS
-        times[2] = seconds(lambda: rg.simulate(fresh, losses, rounds=ROUNDS, seeds=8)) / (
-            8 * ROUNDS
-        )
-    return 1e6 * np.array([*times, seconds(lambda: play(stored, learner, table[:50])) / 50])
+        replayed = seconds(lambda: rg.replay(fresh, table).regret)
+        simulated = seconds(lambda: rg.simulate(fresh, losses, rounds=ROUNDS, seeds=SEEDS)) / SEEDS
+    stored = rg.Store(Path(folder, "learners.db")).open(str(size), default=fresh)
+    kept = seconds(lambda: play(stored, learner, table[:50])) / 50
+    return [1e6 * one for one in (live / ROUNDS, replayed / ROUNDS, simulated / ROUNDS, kept)]
 
 
 def measure(name):
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (doors(name, size, folder) for size in (SMALL, LARGE))
-    cells = (
-        " / ".join(f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (a, b))
-        for a, b in zip(small, large, strict=True)
-    )
-    print(*cells, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, sep=" | ")
+        times = [doors(name, size, folder) for size in sizes(name)]
+    print(json.dumps([times, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024]))
 
 
-def row(name, folder):
-    def python(*arguments, **changes):
+def pair(values):
+    shown = (f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in values)
+    return "" if np.isnan(values).any() else " / ".join(shown)
+
+
+def beside_packages(name, times, options):
+    """The fastest package's time, and by how much our slowest way in memory beats it."""
+    from benchmarks import speed
+
+    if name not in PEERS:
+        return "", ""
+    rows = speed.packages(PEERS[name], sizes(name), options.smpy_python)
+    found = [[row["time"] for row in rows if row["size"] == size] for size in sizes(name)]
+    fastest = np.array([min(peers, default=math.nan) for peers in found])
+    return pair(fastest), pair(fastest / times[:, :3].max(axis=1))
+
+
+def row(name, folder, options):
+    environment = os.environ | {"NUMBA_CACHE_DIR": os.path.join(folder, name)}
+
+    def python(*arguments):
         command = [sys.executable, "-m", *arguments]
-        return subprocess.run(command, capture_output=True, text=True, env=os.environ | changes)
+        return subprocess.run(command, capture_output=True, text=True, env=environment)
 
-    first, cache = ["benchmarks.doors", "--first", name], os.path.join(folder, name)
-    cold, warm = (seconds(lambda: python(*first, NUMBA_CACHE_DIR=cache), 1) for _ in range(2))
-    figures = python("benchmarks.doors", "--measure", name, NUMBA_CACHE_DIR=cache)
-    figures.check_returncode()
-    task = (
-        ["combine", "--target", "column1"] if name == "Combiner" else ["replay", "--learner", name]
-    )
-    replay = ["regretless", *task, os.path.join(folder, "table.csv")]
-    refused = python(*replay, NUMBA_CACHE_DIR=cache).returncode
-    command = "" if refused else f"{seconds(lambda: python(*replay, NUMBA_CACHE_DIR=cache), 1):.2f}"
-    cells = figures.stdout.strip().replace("nan / nan", "")
-    return f"| {name} | {cells} | {command} | {cold:.1f} / {warm:.2f} |"
+    def command(size):
+        task = "combine --target column1" if name == "Combiner" else f"replay --learner {name}"
+        arguments = "regretless", *task.split(), os.path.join(folder, "table.csv")
+        np.savetxt(arguments[-1], table_for(size, ROUNDS), "%.5f", ",")
+        return math.nan if python(*arguments).returncode else seconds(lambda: python(*arguments), 1)
+
+    starts = [seconds(lambda: python("benchmarks.doors", "first", name), n) for n in (1, 2)]
+    measured = python("benchmarks.doors", "measure", name)
+    measured.check_returncode()
+    times, memory = json.loads(measured.stdout)
+    *in_memory, stored = map(pair, np.transpose(times))
+    peers = beside_packages(name, np.array(times), options)
+    commands = pair([round(command(size), 2) for size in sizes(name)])
+    cells = name, *in_memory, *peers, stored, commands, pair(np.round(starts, 2)), str(memory)
+    return f"| {' | '.join(cells)} |"
 
 
-def main(arguments):
-    if arguments[:1] == ["--first"]:
-        learner = make(arguments[1], SMALL)
-        return play(learner, learner, table_for(learner, 1))
-    if arguments[:1] == ["--measure"]:
-        return measure(arguments[1])
-    print(
-        "| Learner | Ask and tell | Replay | Simulate | Store | MB | Command, s | Cold / warm, s |"
-    )
-    print("|---|" + "--:|" * 7)
+def report(options):
+    headings = "Learner", "Ask and tell", "Replay", "Simulate", "Fastest package", "Least ratio"
+    headings += "Store", "Command, s", "Cold / warm, s", "MB"
+    print(f"| {' | '.join(headings)} |\n|---|" + "--:|" * (len(headings) - 1))
     with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(Path(folder, "table.csv"), table_for(rg.Hedge(SMALL), ROUNDS), "%.5f", ",")
-        for name in arguments or learners():
-            print(row(name, folder), flush=True)
-    return None
+        for name in learners():
+            if not options.only or name in options.only.split(","):
+                print(row(name, folder, options), flush=True)
 
 
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def first_decision(name):
+    learner = make(name, SMALL)
+    play(learner, learner, table_for(learner.domain.dim, 1))
+
+
+if __name__ == "__main__":  # a fresh process, started by `row`
+    {"first": first_decision, "measure": measure}[sys.argv[1]](sys.argv[2])

@@ -49,6 +49,8 @@ def spherical(points):
 case(live.W1, US, live.ARMS)(lambda k: arm_step(rg.Exp3(k, horizon=10**8, seed=0)))
 
 case(live.W1T, US, live.ARMS)(lambda k: arm_step(rg.TsallisINF(k, seed=0)))
+case(live.W1S, US, live.ARMS[:2])(lambda k: arm_step(rg.SwitchingExp3(k, horizon=10**8, seed=0)))
+case(live.W1U, US, live.ARMS[:2])(lambda k: arm_step(rg.UCB(k)))
 case(live.W1B, US, live.ARMS[:2])(lambda k: arm_step(rg.Bandit(k, seed=0)))
 
 for name, workers in (US, None), (f"{US}, one core", 1):

@@ -1,12 +1,9 @@
 """Times regretless beside other packages and hand-written loops, in one run.
 
-    python -m benchmarks.speed [--only W1,W2] [--smpy-python PYTHON] [--all]
-
 A peer whose name starts with ~ solves a different problem, and is never ranked. The check is a
 run's answer, such as its regret, to show that it did the same work.
 """
 
-import argparse
 import importlib
 import itertools
 import json
@@ -17,9 +14,16 @@ import sys
 from benchmarks import harness, peers
 
 
-def run_cases(only, smpy, slow_peers):
-    for workload, peer, size, unit, make in sorted(harness.CASES, key=lambda c: (c[0], str(c[2]))):
-        if peer.startswith("SMPyBandits") != smpy or not workload.startswith(only):
+def run_cases(only, smpy, slow_peers=False, package_sizes=None):
+    """Time the workloads that start with one of `only`; or just their packages, at other sizes."""
+    for module in pkgutil.iter_modules(peers.__path__):
+        importlib.import_module(f"benchmarks.peers.{module.name}")
+    cases = harness.CASES
+    if package_sizes:
+        makers = {(c[0], c[1]): c[3:] for c in cases if not c[1].startswith(("hand", "regretless"))}
+        cases = [(*who, size, *how) for who, how in makers.items() for size in package_sizes]
+    for workload, peer, size, unit, make in sorted(cases, key=lambda c: (c[0], str(c[2]))):
+        if peer.startswith("SMPyBandits") != smpy or not workload.startswith(tuple(only)):
             continue
         if peer.startswith("~") and not slow_peers:
             continue
@@ -32,13 +36,32 @@ def run_cases(only, smpy, slow_peers):
             print(f"{workload}, {size}, {peer}: not run: {error!r}"[:200], file=sys.stderr)
 
 
+def run_everywhere(smpy_python, only, **options):
+    """`run_cases` here, and in the interpreter that has SMPyBandits."""
+    rows = list(run_cases(only, False, **options))
+    if smpy_python:
+        command = [smpy_python, "-m", "benchmarks.speed", json.dumps({"only": only, **options})]
+        rows += json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+    return rows
+
+
+def packages(workload, sizes, smpy_python):
+    return run_everywhere(smpy_python, [workload], package_sizes=sizes)
+
+
+def figure(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def print_table(rows, everything):
     def group(row):
         return row["workload"], str(row["size"]).zfill(12)
 
     def rival(members, ours):
         best = min(members, key=lambda row: row["time"], default=None)
-        return f"{best['peer']} {best['time']:.4g} | {best['time'] / ours:.3g}" if best else " | "
+        if best is None:
+            return " | "
+        return f"{best['peer']} {figure(best['time'])} | {figure(best['time'] / ours)}"
 
     print("| Workload | Size | Unit | Ours | Fastest package | Ratio | Fastest by hand | Ratio |")
     print("|---|--:|---|--:|---|--:|---|--:|")
@@ -50,40 +73,18 @@ def print_table(rows, everything):
         for row in ours:
             title = row["workload"] + row["peer"].removeprefix("regretless")
             print(
-                f"| {title} | {row['size']} | {row['unit']} | {row['time']:.4g} "
+                f"| {title} | {row['size']} | {row['unit']} | {figure(row['time'])} "
                 f"| {rival(packages, row['time'])} | {rival(hand, row['time'])} |"
             )
     for row in sorted(rows, key=lambda row: (group(row), row["time"])) if everything else ():
         print("{workload}, {size}: {peer} {time:.4g} {unit}, check {check}".format(**row))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="W", help="workloads, such as W1,W4")
-    parser.add_argument("--smpy-python", help="the interpreter that has SMPyBandits")
-    parser.add_argument("--all", action="store_true", help="also list every peer, with its check")
-    parser.add_argument("--smpy-worker", action="store_true", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    for module in pkgutil.iter_modules(peers.__path__):
-        importlib.import_module(f"benchmarks.peers.{module.name}")
-    if not options.smpy_worker:
-        importlib.import_module("benchmarks.ours")
-    rows = list(run_cases(tuple(options.only.split(",")), options.smpy_worker, options.all))
-    if options.smpy_worker:
-        print(json.dumps(rows))
-        return
-    if options.smpy_python:
-        command = [
-            options.smpy_python,
-            "-m",
-            "benchmarks.speed",
-            "--smpy-worker",
-            "--only",
-            options.only,
-        ]
-        rows += json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
-    print_table(rows, options.all)
+def report(options):
+    importlib.import_module("benchmarks.ours")
+    only = (options.only or "W").split(",")
+    print_table(run_everywhere(options.smpy_python, only, slow_peers=options.all), options.all)
 
 
-if __name__ == "__main__":
-    main()
+if __name__ == "__main__":  # in the other interpreter, started by `run_everywhere`
+    print(json.dumps(list(run_cases(smpy=True, **json.loads(sys.argv[1])))))

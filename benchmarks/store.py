@@ -1,7 +1,4 @@
-"""Times the store on SQLite with full syncing, beside Optuna, before and after a million decisions.
-
-python -m benchmarks.store
-"""
+"""Times the store on SQLite, fully synced, beside Optuna: new and after a million decisions."""
 
 import tempfile
 import time
@@ -33,7 +30,7 @@ def optuna_rate(path):
     return rate(step, 100)
 
 
-def main():
+def report(options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "learners.db")
         stored = rg.Store(path).open("routes", default=rg.Bandit(10, seed=0))
@@ -54,7 +51,3 @@ def main():
         print(
             f"\nOpening it, with {rounds:,} decisions, takes {time.perf_counter() - began:.3f} s."
         )
-
-
-if __name__ == "__main__":
-    main()

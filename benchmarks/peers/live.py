@@ -1,4 +1,4 @@
-"""W1: one ask and one tell of Exp3."""
+"""W1: one ask and one tell of a bandit."""
 
 import functools
 import math
@@ -11,6 +11,7 @@ from benchmarks.harness import case, load_jax
 
 W1, ARMS = "W1 Exp3 live", (10, 1000, 100_000)
 W1T, W1B = "W1 Tsallis-INF live", "W1 Bandit live"
+W1S, W1U = "W1 Exp3.S live", "W1 UCB live"
 
 
 def exp3_rate(k, horizon):
@@ -27,7 +28,18 @@ def outcome(arm):
 def _(k):
     from river import bandit
 
-    policy, arms = bandit.Exp3(gamma=0.01, seed=0), list(range(k))
+    return river_step(bandit.Exp3(gamma=0.01, seed=0), k)
+
+
+@case(W1U, "river", ARMS[:2])
+def _(k):
+    from river import bandit
+
+    return river_step(bandit.UCB(delta=1, seed=0), k)
+
+
+def river_step(policy, k):
+    arms = list(range(k))
 
     def step():
         arm = policy.pull(arms)
@@ -40,7 +52,18 @@ def _(k):
 def _(k):
     from pymab.policies import EXP3Policy
 
-    policy, rng = EXP3Policy(n_arms=k, gamma=0.01), np.random.default_rng(0)
+    return pymab_step(EXP3Policy(n_arms=k, gamma=0.01))
+
+
+@case(W1U, "pymab", ARMS[:2])
+def _(k):
+    from pymab.policies import UCBPolicy
+
+    return pymab_step(UCBPolicy(n_arms=k))
+
+
+def pymab_step(policy):
+    rng = np.random.default_rng(0)
 
     def step():
         arm = policy.select_action(rng=rng)
@@ -61,6 +84,20 @@ def _(k):
     from SMPyBandits.Policies import TsallisInf
 
     return smpy_step(TsallisInf(k), k)
+
+
+@case(W1S, "SMPyBandits", ARMS[:2])
+def _(k):
+    from SMPyBandits.Policies import Exp3S
+
+    return smpy_step(Exp3S(k, gamma=0.01, alpha=1e-6), k)
+
+
+@case(W1U, "SMPyBandits", ARMS[:2])
+def _(k):
+    from SMPyBandits.Policies import UCB
+
+    return smpy_step(UCB(k), k)
 
 
 def smpy_step(policy, k):

@@ -91,7 +91,7 @@ if TYPE_CHECKING:
     from regretless.tasks.evaluate import Evaluation as Evaluation
     from regretless.tasks.evaluate import evaluate as evaluate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "errors": [

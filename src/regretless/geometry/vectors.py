@@ -75,11 +75,11 @@ def magnitude(values: Array) -> float:
 @inline
 def first_least(values: Array) -> int:
     """The position of the first smallest entry."""
-    best = 0
+    best = least(values)
     for i in range(len(values)):
-        if values[i] < values[best]:
-            best = i
-    return best
+        if values[i] == best:
+            return i
+    return 0
 
 
 @inline

@@ -142,7 +142,7 @@ class Learner(Part):
             key, draw = self._find(ticket)
         if self._begin is None:
             self._connect()
-        if not (self._single and type(feedback) is float and self._low <= feedback <= self._high):
+        if not (self._single and isinstance(feedback, float)):
             feedback = self._read(feedback)
         if not self._absorb(draw, feedback):
             raise self._refusal(feedback)
@@ -321,6 +321,8 @@ class Learner(Part):
         self.act(self.draw)
 
     def _absorb_number(self, draw: Any, feedback: float) -> bool:
+        if not self.low <= feedback <= self.high:
+            return False
         self.feedback[0] = self.sign * feedback
         return self._absorb_feedback(draw)
 

@@ -14,6 +14,8 @@ from regretless._parts import Part, fields, walk
 from regretless.errors import SettingsError, StoreError
 from regretless.learners.shell import Learner
 
+_MEANINGS = "0.1.0"  # the last release that changed what a learner's field means
+
 
 def encode(value: Any, nested: bool = False) -> Any:
     """A value as JSON can hold it. A tuple inside a list stays one, since it may be a name."""
@@ -80,7 +82,7 @@ def _state(learner: Learner) -> list[tuple[Part, str, Any]]:
 
 def _layout(state: list[tuple[Part, str, Any]]) -> list[Any]:
     shapes = [[type(part).__name__, name, list(np.shape(value))] for part, name, value in state]
-    return [regretless.__version__, zlib.crc32(json.dumps(shapes).encode())]
+    return [_MEANINGS, zlib.crc32(json.dumps(shapes).encode())]
 
 
 def take_snapshot(learner: Learner, **extra: Any) -> bytes:
@@ -103,7 +105,7 @@ def open_snapshot(snapshot: bytes) -> tuple[dict[str, Any], bytes] | None:
 
 
 def restore(learner: Learner, header: dict[str, Any], arrays: bytes) -> bool:
-    """Put a snapshot into a fresh learner. False if a different release took it."""
+    """Put a snapshot into a fresh learner. False if its fields were others."""
     state = _state(learner)
     if header["layout"] != _layout(state):
         return False

@@ -92,7 +92,6 @@ class TsallisINF(ArmLearner):
     def certificate(self, comparator: Array) -> float:
         rounds = max(self.rounds, 1)
         if self.reduced:
-            return self.width * (
-                2 * math.sqrt(self.k * rounds) + 10 * self.k * math.log(rounds) + 16
-            )
+            startup = 10 * self.k * math.log(rounds) + 16
+            return self.width * (2 * math.sqrt(self.k * rounds) + startup)
         return self.width * (2 * (math.sqrt(self.k) - 1) * math.sqrt(rounds) + self.stability)

@@ -24,16 +24,20 @@ class UCB(ArmLearner):
 
     def score(self, out: Array) -> None:
         """Write each arm's lowest plausible mean."""
-        doubt = 2.0 * math.log(self.rounds + 1)
+        sums, plays, doubt = self.sums, self.plays, 2.0 * math.log(self.rounds + 1)
         for i in range(len(out)):
-            plays = self.plays[i]
-            out[i] = self.sums[i] / plays - math.sqrt(doubt / plays) if plays else -math.inf
+            lowest = (sums[i] - math.sqrt(doubt * plays[i])) / max(plays[i], 1.0)
+            out[i] = lowest if plays[i] > 0.0 else -math.inf
 
     def pick(self, scores: Array) -> None:
         """Put all the weight on the lowest score."""
         arm = first_least(scores)
         fill(scores, 0.0)
         scores[arm] = 1.0
+
+    def choose(self) -> tuple[int, float]:
+        self.score(self.chances)
+        return first_least(self.chances), 1.0
 
     def weigh(self, out: Array) -> None:
         self.score(out)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from regretless import _checks
 from regretless._calls import call
 from regretless._parts import Array, duplicate
@@ -50,5 +52,5 @@ class ValueLearner(Learner):
     def _present(self, draw: Array) -> Any:
         if self._single:
             return self._present_point(draw)
-        rows = draw[: self.points * self._size].reshape(-1, self._size)
+        rows = np.ndarray((self.points, self._size), float, draw)
         return rows.copy() if self._names is None else [self._present_point(row) for row in rows]

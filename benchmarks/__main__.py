@@ -1,0 +1,27 @@
+"""Times regretless through every interface, beside its peers, and prints Markdown tables.
+
+python -m benchmarks [SECTION ...] [--only NAMES] [--smpy-python PYTHON]
+"""
+
+import argparse
+import importlib
+
+SECTIONS = "speed", "doors", "scale", "store"
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
+    parser.add_argument("--only", help="workloads of speed, or learners of doors: W1,W4 or Exp3")
+    parser.add_argument("--smpy-python", help="the interpreter that has SMPyBandits")
+    parser.add_argument("--all", action="store_true", help="list every peer, with its check")
+    options = parser.parse_args()
+    for section in set(options.sections).difference(SECTIONS):
+        parser.error(f"there is no section {section!r}")
+    for section in options.sections or SECTIONS:
+        print(f"\n## {section}\n", flush=True)
+        importlib.import_module(f"benchmarks.{section}").report(options)
+
+
+if __name__ == "__main__":
+    main()
