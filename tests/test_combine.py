@@ -219,3 +219,8 @@ def test_only_the_last_weights_may_be_kept(rng):
     whole, last = (rg.combine(table, "y", all_weights=kept) for kept in (True, False))
     assert last.weights.equals(whole.weights[-1:])
     assert last.predictions.equals(whole.predictions)
+
+
+def test_a_blank_line_among_the_targets_does_not_shift_them(command, write):
+    forecasts, targets = write("a,b\n1,2\n2,3\n3,4\n"), write("y\n1\n\n3\n", "y.csv")
+    assert "write NA" in command.refused("combine", forecasts, "--target-file", targets)

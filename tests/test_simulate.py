@@ -29,7 +29,7 @@ def test_results_do_not_depend_on_the_workers():
             assert_array_equal(figures(executor=pool), alone)
 
 
-def test_a_dask_cluster_gives_the_same_results():
+def test_a_dask_cluster_gives_the_same_results(command, write):
     distributed = pytest.importorskip("distributed")
     options = {
         "n_workers": 2,
@@ -40,6 +40,13 @@ def test_a_dask_cluster_gives_the_same_results():
     expected = figures()
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         assert_array_equal(figures(executor=client.get_executor()), expected)
+        file = write(
+            'rounds = 99\nseeds = 4\nenvironment = {kind = "bernoulli", means = [0.2, 0.7]}\n'
+            "[learners.exp3]\n",
+            "experiment.toml",
+        )
+        remote = command.json("simulate", file, "--scheduler", cluster.scheduler_address)
+    assert remote == command.json("simulate", file)
 
 
 def test_learners_meet_the_same_losses():

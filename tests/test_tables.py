@@ -36,6 +36,7 @@ SAVED = {
     "padded quotes": CLEAN.replace("1234.5", ' "1,234.5" '),
     "a line break in a cell": CLEAN.replace("2024-01-02", '"2 January,\nlate"'),
     "a stray quotation mark": CLEAN.replace("2024-01-02", '5" of snow'),
+    "a control character": CLEAN.replace("2024-01-02", "day\x1etwo"),
     "empty cells at the end": CLEAN.replace("3.5", "3.5,,, "),
     "an index": ",é,b\n0,1234.5,-0.25\n1,2,3.5\n2,0.125,1e6\n",
     "a year": "Year,é,b\n2001,1234.5,-0.25\n2002,2,3.5\n2003,0.125,1e6\n",

@@ -6,7 +6,7 @@ from typing import Any
 
 from regretless.errors import TableError
 from regretless.tables.cells import expression, quoted
-from regretless.tables.rows import HIDDEN_SEPARATOR, Rows
+from regretless.tables.rows import HIDDEN_SEPARATOR, NEVER, Rows
 
 _NUMERIC = re.compile(r"U?[A-Z]*INT|U?INTEGER|DOUBLE|FLOAT|DECIMAL[(,\d)]*")
 _LONG_ROW = "a row is too long"
@@ -33,7 +33,7 @@ def text_numbers(rows: Rows, width: int, decimal: str) -> Any:
     """
     separator = quoted(rows.separator)
     lines = f"""read_csv({quoted(str(rows.path))}, auto_detect=false, header=false, quote='',
-        escape='', delim='\x1e', columns={{line: 'VARCHAR'}})"""
+        escape='', delim='{NEVER}', columns={{line: 'VARCHAR'}})"""
     split = f"SELECT string_split(coalesce(line, ''), {separator}) AS cells FROM {lines}"
     excess = f"trim(array_to_string(cells[{width + 1}:], ''))"
     length = f"""CASE WHEN len(cells) <= {width} THEN {width} WHEN {excess} = '' THEN {width}

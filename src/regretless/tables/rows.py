@@ -11,6 +11,7 @@ from typing import TextIO
 from regretless.errors import TableError
 
 HIDDEN_SEPARATOR = "\x1d"  # stands for a separator that was within quotation marks
+NEVER = "\x1e"  # a character that the copy does not hold
 _BATCH = 2**18  # characters
 _PADDING = re.compile(r"^ +| +$|(?<= ) +", re.MULTILINE)
 
@@ -38,6 +39,7 @@ class Rows:
                 if '"' in text:
                     simple = needless_quotes.fullmatch(text)
                     text = text.replace('"', "") if simple else self._unquoted(text, stream)
+                text = text.replace(NEVER, " ")
                 self._firsts.append(self.count)
                 self._offsets.append(self._offsets[-1] + copy.write(text.encode()))
                 self.count += text.count("\n")
