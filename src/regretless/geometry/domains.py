@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from regretless import _checks
 from regretless._calls import call
 from regretless._checks import LARGEST, Names
-from regretless._compile import bits_of, float_of, larger, reduction, seldom
+from regretless._compile import bits_of, float_of, inline, larger, reduction, seldom, smaller
 from regretless._parts import Array, Part, constant
 from regretless.errors import InputError, SettingsError
 from regretless.geometry import vectors
@@ -257,10 +257,11 @@ class Simplex(Domain):
             top, mass = 0.0, vectors.total(x)
         level, counted = max(top - 1.0, (mass - 1.0) / len(x)), len(x) + 1
         while True:
-            mass, count = _above(x, level)
-            if count >= counted:
+            mass, count, lowest = _above(x, level)
+            level = (mass - 1.0) / count
+            if lowest > level or count >= counted:  # rounding alone can stop the count falling
                 break
-            level, counted = (mass - 1.0) / count, count
+            counted = count
         for i in range(len(x)):
             x[i] = max(x[i] - level, 0.0)
 
@@ -290,15 +291,23 @@ def _top_and_total(values: Array) -> tuple[float, float]:
     return top, mass
 
 
+@inline
+def _masked(condition: bool, value: float, otherwise: float) -> float:
+    """A choice made with a mask of bits. With `if`, the loop around it would not vectorise."""
+    mask = -int(condition)
+    return float_of(bits_of(value) & mask | bits_of(otherwise) & ~mask)
+
+
 @reduction
-def _above(values: Array, level: float) -> tuple[float, int]:
-    """The sum and the number of the values above `level`."""
-    mass, count = 0.0, 0
+def _above(values: Array, level: float) -> tuple[float, int, float]:
+    """The sum, the number and the least of the values above `level`."""
+    mass, count, lowest = 0.0, 0, math.inf
     for i in range(len(values)):
         above = values[i] > level
-        mass += float_of(bits_of(values[i]) & -int(above))  # a mask, where a branch would be slow
+        mass += _masked(above, values[i], 0.0)
         count += above
-    return mass, count
+        lowest = smaller(lowest, _masked(above, values[i], LARGEST))  # inf would not vectorise
+    return mass, count, lowest
 
 
 def checked_domain(domain: object, *, bounded: bool = False) -> Domain:
