@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -10,6 +11,7 @@ from test_contract import MAKERS
 
 import regretless as rg
 from regretless.environments import Bowl, Linear, Switching
+from regretless.geometry.quadratic import quadratic_solver
 
 tables = arrays(float, (25, 3), elements=st.floats(-1, 1).map(lambda x: round(x, 3)))
 
@@ -108,3 +110,15 @@ def test_ader_follows_a_moving_optimum():
     assert result.dynamic_regret <= 1.07 * math.sqrt(n * (4 + 4 * 14)) + 2 * math.sqrt(n / 8) * (
         1 + 2 * math.log(10)
     )
+
+
+@pytest.mark.parametrize("kind", [rg.Ball, rg.Simplex])
+def test_adagrad_s_quick_projections_agree_with_the_dense_solver(kind, rng):
+    losses = rng.normal(0.3, 1, (200, 5)) * [1, 30, 0.01, 0, 2]
+    quick = rg.AdaGrad(kind(5) if kind is rg.Simplex else kind(5, 2.0, np.arange(5)))
+    dense = copy.deepcopy(quick)
+    dense.round = dense.summed = False
+    dense.solver, dense.matrix = quadratic_solver(dense.domain), np.zeros((5, 5))
+    assert_allclose(*(rg.replay(one, losses).actions for one in (quick, dense)), atol=1e-6)
+    wide = rg.replay(rg.AdaGrad(kind(5000)), rng.random((20, 5000)))
+    assert wide.regret <= wide.bound

@@ -11,7 +11,7 @@ from regretless.errors import SolverError
 from regretless.geometry.domains import Domain
 from regretless.geometry.vectors import add_scaled
 
-_CHUNK = 100_000  # rounds between chances to interrupt
+_CHUNK = 100_000  # rounds between chances to interrupt; fixed, so that sums round alike each time
 
 
 class _Sums(Part):

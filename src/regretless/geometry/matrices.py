@@ -55,7 +55,8 @@ def multiply(matrix: Array, vector: Array, product: Array) -> None:
 def add_outer(matrix: Array, weight: float, vector: Array) -> None:
     """Add `weight * outer(vector, vector)` in place."""
     for i in range(len(vector)):
-        add_scaled(matrix[i], weight * vector[i], vector)
+        if vector[i] != 0.0:  # the faces of a box, and sparse gradients, are mostly 0
+            add_scaled(matrix[i], weight * vector[i], vector)
 
 
 @jit

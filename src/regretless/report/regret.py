@@ -33,9 +33,8 @@ def _draw_curves(ax: Axes, results: Results, logarithmic: bool) -> None:
         shade, rounds = colour(index, len(results)), result.checkpoints
         curves = np.atleast_2d(result.regret_curve)
         mean = curves.mean(axis=0)
-        (line,) = ax.plot(
-            rounds, np.where(mean > 0, mean, np.nan) if logarithmic else mean, c=shade
-        )
+        drawn = np.where(mean > 0, mean, np.nan) if logarithmic else mean
+        (line,) = ax.plot(rounds, drawn, c=shade)
         if len(curves) > 1:
             from scipy.special import stdtrit
 
@@ -87,9 +86,8 @@ def _panels(results: Results, kind: str | None) -> list[Panel]:
     if kind is not None and kind not in _KINDS:
         raise InputError(f"there is no kind of plot {kind!r}; {suggest(kind, _KINDS)}")
     panels: list[Panel] = []
-    band = " Bands are 95% intervals for the mean." * any(
-        (r.seeds or 1) > 1 for r in results.values()
-    )
+    several = any((result.seeds or 1) > 1 for result in results.values())
+    band = " Bands are 95% intervals for the mean." if several else ""
     if kind in (None, "regret"):
         caption = f"Regret against the best fixed choice, with each bound dashed.{band}"
         panels.append((caption, lambda ax: _draw_curves(ax, results, False)))
@@ -130,12 +128,12 @@ def write(path: str | os.PathLike[str], results: Results, notes: list[str]) -> N
     first, rows, remarks = next(iter(results.values())), [], []
     for name, result in results.items():
         bound = None if result.bound is None else float(np.mean(result.bound))
-        holds = (
-            "" if bound is None else "in expectation" if result.in_expectation else "on every run"
-        )
+        holds = "in expectation" if result.in_expectation else "on every run"
+        if bound is None:
+            holds = ""
+            remarks.append(f"No bound for {name}: {result.reason}.")
         means = float(np.mean(result.total_loss)), float(np.mean(result.regret))
         rows.append((name, *means, bound, holds, round(result.exponent, 2)))
-        remarks += [f"No bound for {name}: {result.reason}."] * (bound is None)
     seeds = f" Figures are means over {first.seeds:,} seeds." if first.seeds else ""
     setting = notes or [f"The losses came from {first.environment}."]
     headings = "learner", "total loss", "regret", "bound", "bound holds", "slope"

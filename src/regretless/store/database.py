@@ -16,6 +16,7 @@ from regretless.errors import StoreError
 
 VERSION = 1
 _WAIT = 60  # seconds to wait for another writer
+_LOCK = 1919252338  # sets our advisory locks apart from other programs'
 
 schema = sql.MetaData()
 formats = Table("regretless_format", schema, Column("version", Integer, nullable=False))
@@ -51,6 +52,10 @@ snapshots = Table(
 )
 
 
+def _sync_fully(connection: Any, record: object) -> None:
+    connection.execute("PRAGMA synchronous=FULL")
+
+
 class Database:
     """Connects on demand, and turns every failure into a `StoreError` with no password in it."""
 
@@ -81,9 +86,7 @@ class Database:
         self.path = url.database if self.local and "uri" not in url.query else None
         self._engine = sql.create_engine(url, isolation_level="AUTOCOMMIT", **options)
         if self.local:
-            sql.event.listen(
-                self._engine, "connect", lambda c, _: c.execute("PRAGMA synchronous=FULL")
-            )
+            sql.event.listen(self._engine, "connect", _sync_fully)
         self._process = os.getpid()
 
     @contextlib.contextmanager
@@ -112,7 +115,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if self.local else "BEGIN")
                 if not self.local:
                     connection.exec_driver_sql(
-                        f"SELECT pg_advisory_xact_lock(1919252338, {learner:d})"
+                        f"SELECT pg_advisory_xact_lock({_LOCK}, {learner:d})"
                     )
                 yield connection
                 connection.exec_driver_sql("COMMIT")

@@ -51,9 +51,8 @@ class History:
         """The tickets that have been answered, in the order in which they were asked."""
         later, last = self._later, -1
         query = self._asks.add_columns(later.c.time, later.c.value, later.c.detail)
-        query = (
-            query.where(self._same, later.c.kind == "tell").order_by(events.c.ticket).limit(_PAGE)
-        )
+        query = query.where(self._same, later.c.kind == "tell")
+        query = query.order_by(events.c.ticket).limit(_PAGE)
         while page := self._rows(query.where(events.c.ticket > last)):
             for last, action, chance, asked, answered, value, detail in page:
                 feedback = value if detail is None else json.loads(detail)

@@ -146,11 +146,9 @@ def _interval(
 
     used, tail = values[shares > 0], (1 + level) / 2
     variance = max(float(np.sum((shares * (values - mean)) ** 2)), float(used.var()) / ess)
-    half = (
-        float(stdtrit(ess - 1, tail)) * math.sqrt(variance * ess / (ess - 1))
-        if ess > 1.05
-        else math.inf
-    )
+    half = math.inf
+    if ess > 1.05:
+        half = float(stdtrit(ess - 1, tail)) * math.sqrt(variance * ess / (ess - 1))
     if not np.isin(values, (0, 1)).all():
         return mean - half, mean + half
     pull = float(ndtri(tail)) ** 2 / ess

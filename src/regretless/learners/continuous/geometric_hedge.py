@@ -22,9 +22,8 @@ def _design(features: Array) -> tuple[Array, float]:
     """A distribution that keeps every action's leverage near the dimension, and the largest."""
     chances, rank = np.full(len(features), 1 / len(features)), features.shape[1]
     while True:
-        leverages = (features * np.linalg.solve(features.T * chances @ features, features.T).T).sum(
-            1
-        )
+        solved = np.linalg.solve(features.T * chances @ features, features.T)
+        leverages = (features * solved.T).sum(axis=1)
         most = float(leverages.max())
         if most <= 1.05 * rank:
             return chances, most

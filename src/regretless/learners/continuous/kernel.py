@@ -94,8 +94,7 @@ class KernelMethod(ValueLearner):
         self.place(vectors.dot(self.weights, self.grid), out)
 
     def certificate(self, comparator: Array) -> float:
-        learning = (
-            2 * math.log(len(self.grid)) / self.rate + self.rate * self.variance * self.rounds
-        )
+        penalty = 2 * math.log(len(self.grid)) / self.rate
+        learning = penalty + self.rate * self.variance * self.rounds
         coarseness = self.rounds * (3 / self.horizon + 0.5 / (len(self.grid) - 1))
         return (self.high - self.low) * learning + self.lipschitz * coarseness

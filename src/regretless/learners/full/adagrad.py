@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from regretless._parts import Array, constant, duplicate
-from regretless.geometry.domains import Box, Domain, checked_domain
-from regretless.geometry.matrices import multiply
+from regretless.geometry import diagonal
+from regretless.geometry.domains import Ball, Box, Domain, Simplex, checked_domain
 from regretless.geometry.quadratic import quadratic_solver
-from regretless.geometry.vectors import add_scaled, assign, dot_with_difference, greatest
+from regretless.geometry.vectors import assign, dot_with_difference, greatest
 from regretless.learners.full.base import GradientLearner
 
 
@@ -24,13 +24,17 @@ class AdaGrad(GradientLearner):
     Regret is at most `sum_i D_i sqrt(2 Q_i)` (Duchi, Hazan and Singer; McMahan and Streeter).
     """
 
+    round = summed = False  # whether the domain is a ball, or a simplex
+
     def __init__(self, domain: Domain, *, maximize: bool = False) -> None:
         super().__init__(duplicate(checked_domain(domain, bounded=True)), maximize=maximize)
         lower, upper = domain.bounding_box()
         self.widths = constant(np.where(upper > lower, upper - lower, 1.0))
         self.squares, self.weights, self.last, self.pull = (np.zeros(domain.dim) for _ in range(4))
         self.separable = type(domain) is Box
-        self.solver = quadratic_solver(Box(0, 1) if self.separable else self.domain)
+        self.round, self.summed = type(domain) is Ball, type(domain) is Simplex
+        simple = self.separable or self.round or self.summed  # and so in no need of the solver
+        self.solver = quadratic_solver(Box(0, 1) if simple else self.domain)
         self.matrix = np.zeros((self.solver.domain.dim,) * 2)
         self.stability = 0.0
 
@@ -47,13 +51,27 @@ class AdaGrad(GradientLearner):
         elif greatest(weights) > 0.0:
             floor = 1e-8 * greatest(weights)
             for i in range(len(point)):
-                self.matrix[i, i] = weights[i] = max(weights[i], floor)
-            multiply(self.matrix, point, self.pull)
-            add_scaled(self.pull, -1.0, feedback)
-            self.solver.minimize(self.matrix, self.pull, point)
+                weights[i] = max(weights[i], floor)
+            self.descend(feedback)
         self.stability += dot_with_difference(feedback, draw, point)
         for i in range(len(point)):
             self.stability -= weights[i] * (point[i] - self.last[i]) ** 2 / 2
+
+    def descend(self, gradient: Array) -> None:
+        """Step, and project in the norm of the weights."""
+        domain, point, weights = self.domain, self.point, self.weights
+        if self.round or self.summed:
+            for i in range(len(point)):
+                point[i] -= gradient[i] / weights[i]
+            if self.round:
+                diagonal.onto_ball(domain.center, domain.inner_radius, weights, point)
+            else:
+                diagonal.onto_simplex(weights, point)
+            domain.project_in_place(point)  # only to undo rounding
+        else:
+            for i in range(len(point)):
+                self.matrix[i, i], self.pull[i] = weights[i], weights[i] * point[i] - gradient[i]
+            self.solver.minimize(self.matrix, self.pull, point)
 
     def certificate(self, comparator: Array) -> float:
         penalty = 0.0
