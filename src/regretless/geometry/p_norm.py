@@ -9,9 +9,7 @@ from regretless import _checks
 from regretless._parts import Array
 from regretless.errors import SettingsError
 from regretless.geometry.regularizers import Regularizer
-from regretless.geometry.vectors import (
-    dot,
-)
+from regretless.geometry.vectors import dot
 
 _TINY = 1e-300
 
@@ -45,14 +43,30 @@ class _SquaredNorm(Regularizer):
         self.reflect(np.asarray(x), mirror)
         return mirror
 
-    def hessian(self, x: Any) -> Array:
-        unit = np.asarray(x) / max(self.norm(np.asarray(x)), _TINY)
-        slope, result = self.gradient(unit), np.empty((len(x), len(x)))
+    def curvature(self, x: Array) -> tuple[Array, float, Array]:
+        """The Hessian as `diag(diagonal) + lean * outer(slope, slope)`."""
+        size, diagonal, slope = max(self.norm(x), _TINY), np.empty(len(x)), np.empty(len(x))
         for i in range(len(x)):
-            for j in range(len(x)):
-                result[i, j] = (2 - self.p) / self.weight * slope[i] * slope[j]
-            result[i, i] += self.weight * (self.p - 1) * np.abs(unit[i]) ** (self.p - 2)
-        return result
+            unit = np.abs(x[i]) / size
+            diagonal[i] = self.weight * (self.p - 1) * unit ** (self.p - 2)
+            slope[i] = math.copysign(unit ** (self.p - 1), x[i])
+        return diagonal, (2 - self.p) * self.weight, slope
+
+    def hessian(self, x: Any) -> Array:
+        diagonal, lean, slope = self.curvature(np.asarray(x))
+        return np.asarray(np.diag(diagonal) + lean * np.outer(slope, slope))
+
+    def solve_hessian(self, point: Array, ridge: float, vector: Array) -> None:
+        # Sherman and Morrison's formula, in O(d).
+        diagonal, lean, slope = self.curvature(point)
+        along = norm = 0.0
+        for i in range(len(point)):
+            diagonal[i] += ridge
+            along += slope[i] * vector[i] / diagonal[i]
+            norm += slope[i] * slope[i] / diagonal[i]
+        shift = lean * along / (1.0 + lean * norm)
+        for i in range(len(point)):
+            vector[i] = (vector[i] - shift * slope[i]) / diagonal[i]
 
     def potential(self, point: Array, mirror: Array) -> float:
         return dot(point, mirror) / 2

@@ -88,17 +88,23 @@ class Regularizer(Part):
         rise = self.potential(end, end_mirror) - self.potential(start, start_mirror)
         return rise - dot_with_difference(start_mirror, end, start)
 
+    def solve_hessian(self, point: Array, ridge: float, vector: Array) -> None:
+        """Replace `vector` by the solution of `(hessian(point) + ridge * I) @ x = vector`."""
+        curve = self.hessian(point)
+        for i in range(len(point)):
+            curve[i, i] += ridge
+        factor(curve, len(point))
+        solve_factored(curve, vector)
+
     @seldom
     def proximal(self, target: Array, stiffness: float, point: Array, mirror: Array) -> None:
         """Solve `grad F(x) + stiffness * x = target`, by damped Newton steps from `point`."""
         step, trial = np.empty(len(point)), np.empty(len(point))
         for _ in range(200):
-            slope, curve = self.gradient(point), self.hessian(point)
+            slope = self.gradient(point)
             for i in range(len(point)):
                 step[i] = trial[i] = target[i] - slope[i] - stiffness * point[i]
-                curve[i, i] += stiffness
-            factor(curve, len(point))
-            solve_factored(curve, step)
+            self.solve_hessian(point, stiffness, step)
             gain, level, length = dot(step, trial), self.value(point), 1.0
             linear = stiffness * dot(step, point) - dot(step, target)
             while length > 1e-30:
