@@ -213,3 +213,13 @@ def test_a_flow_through_a_table_and_into_the_boundary():
     )
     with pytest.raises(rg.SolverError, match="boundary"):
         rg.mirror_flow(rg.Ball(1), rg.Quadratic(), [[1], [1]])
+
+
+def test_a_table_that_is_a_view_of_other_memory_is_copied(rng):
+    losses = rng.random((50, 3))
+    view = losses[:]
+    view.flags.writeable = False
+    expected = rg.replay(rg.Hedge(3), losses.copy()).bound
+    results = [rg.replay(rg.Hedge(3), table) for table in (view, memoryview(losses))]
+    losses[:] = 0
+    assert [result.bound for result in results] == [expected, expected]

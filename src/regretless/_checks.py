@@ -71,11 +71,12 @@ def floats(name: str, value: Any, error: type[InputError] = SettingsError) -> ND
 
 def table(name: str, value: Any) -> tuple[NDArray[np.float64], bool]:
     """Rows of numbers, and whether they lie in memory that the caller can still change."""
-    given = value if isinstance(value, list | tuple) else np.asarray(value)
+    given = np.asarray(value) if hasattr(value, "__array__") else value
     values = floats(name, given, TableError)
     if values.ndim != 2 or values.size == 0:
         raise TableError(f"{name} must have a row for each round, but has shape {values.shape}")
-    return values, values is given and _can_change(values)
+    fresh = values.base is None and values is not given
+    return values, not fresh and _can_change(values)
 
 
 def _can_change(memory: Any) -> bool:

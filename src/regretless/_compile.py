@@ -316,10 +316,8 @@ def _chooser(name: str) -> Any:
     @intrinsic
     def choose(typing_context: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            real = ir.DoubleType()
-            function = builder.module.declare_intrinsic(
-                name, [real], ir.FunctionType(real, [real] * 2)
-            )
+            shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+            function = builder.module.declare_intrinsic(name, [ir.DoubleType()], shape)
             return builder.call(function, arguments, fastmath=("nnan", "nsz"))
 
         return FLOAT(FLOAT, FLOAT), emit

@@ -21,6 +21,7 @@ class _Image:
     def __init__(self, part: Part) -> None:
         self.data = bytearray()
         self.holders: list[int] = []  # the words that hold addresses
+        self.constants: list[Any] = []  # keeps alive what lies outside
         self.placed: dict[int, Any] = {}
         self.layout, self.root = self.place_part(part)
         self.add(b"", _LINE)
@@ -37,6 +38,7 @@ class _Image:
             address = self.add(array.tobytes(), _LINE if array.size > 4 else 8)
         elif address is None:
             address = address_of(array)
+            self.constants.append(array)
         self.placed[id(array)] = address
         return address
 

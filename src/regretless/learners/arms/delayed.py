@@ -13,7 +13,7 @@ from regretless.learners.arms.base import ArmLearner, Arms, declared, importance
 
 @inline
 def _logarithm_or_above(value: float) -> float:
-    """At most 0.06 above the logarithm, read off the float's bits."""
+    """At most 0.061 above the logarithm, read off the float's bits."""
     return ((bits_of(value) >> 32) / 2**20 - 1023 + 0.087) * math.log(2.0)
 
 

@@ -18,6 +18,7 @@ class AdaGrad(GradientLearner):
     D_i is the domain's width along the coordinate and Q_i the sum of its squared gradients. It
     suits coordinates in different units, and sparse gradients. Off a box, each step is projected
     in the norm that the rates define. For one shared rate, use `GradientDescent`.
+    A round is O(d) on a box, ball or simplex; other domains need a dense matrix.
 
     Notes
     -----
