@@ -6,7 +6,7 @@ python -m benchmarks [SECTION ...] [--only NAMES] [--smpy-python PYTHON]
 import argparse
 import importlib
 
-SECTIONS = "speed", "doors", "scale", "store"
+SECTIONS = "scale", "speed", "doors", "store"
 
 
 def main():
@@ -18,7 +18,8 @@ def main():
     options = parser.parse_args()
     for section in set(options.sections).difference(SECTIONS):
         parser.error(f"there is no section {section!r}")
-    for section in options.sections or SECTIONS:
+    # A child's peak memory counts its parent's, so scale goes before the peers are imported.
+    for section in filter((options.sections or SECTIONS).__contains__, SECTIONS):
         print(f"\n## {section}\n", flush=True)
         importlib.import_module(f"benchmarks.{section}").report(options)
 

@@ -8,7 +8,7 @@ import inspect
 import json
 import math
 import os
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -101,10 +101,15 @@ def doors(name, size, folder):
     return [1e6 * one for one in (live / ROUNDS, replayed / ROUNDS, simulated / ROUNDS, kept)]
 
 
+def peak_megabytes():
+    """Of this process. `getrusage` would give its parent's, if that is higher."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
+
+
 def measure(name):
     with tempfile.TemporaryDirectory() as folder:
         times = [doors(name, size, folder) for size in sizes(name)]
-    print(json.dumps([times, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024]))
+    print(json.dumps([times, peak_megabytes()]))
 
 
 def pair(values):

@@ -14,7 +14,7 @@ from regretless.errors import TableError
 from regretless.geometry.domains import Domain
 from regretless.geometry.vectors import magnitude
 
-_WORTH_A_THREAD = 2**25  # bytes
+_WORTH_A_THREAD = 2**22  # bytes
 
 
 class _Checked(NamedTuple):
