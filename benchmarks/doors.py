@@ -12,12 +12,12 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 import regretless as rg
+from benchmarks.harness import clock, figure
 
 SMALL, LARGE, ROUNDS, SEEDS = 7, 300, 2000, 8
 # The workload that holds the packages with each learner's algorithm.
@@ -71,12 +71,7 @@ def play(learner, model, table):
 
 
 def seconds(run, repeats=5):
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - began)
-    return min(times)
+    return min(clock(run)[0] for _ in range(repeats))
 
 
 def table_for(dim, rounds):
@@ -113,8 +108,7 @@ def measure(name):
 
 
 def pair(values):
-    shown = (f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in values)
-    return "" if np.isnan(values).any() else " / ".join(shown)
+    return "" if np.isnan(values).any() else " / ".join(map(figure, values))
 
 
 def beside_packages(name, times, options):

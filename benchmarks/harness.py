@@ -30,6 +30,10 @@ def case(workload, peer, sizes, unit="us"):
     return register
 
 
+def figure(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def clock(run):
     began = time.perf_counter()
     answer = run()

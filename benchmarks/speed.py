@@ -12,6 +12,7 @@ import subprocess
 import sys
 
 from benchmarks import harness, peers
+from benchmarks.harness import figure
 
 
 def run_cases(only, smpy, slow_peers=False, package_sizes=None):
@@ -47,10 +48,6 @@ def run_everywhere(smpy_python, only, **options):
 
 def packages(workload, sizes, smpy_python):
     return run_everywhere(smpy_python, [workload], package_sizes=sizes)
-
-
-def figure(value):
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def print_table(rows, everything):

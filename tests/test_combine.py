@@ -224,3 +224,11 @@ def test_only_the_last_weights_may_be_kept(rng):
 def test_a_blank_line_among_the_targets_does_not_shift_them(command, write):
     forecasts, targets = write("a,b\n1,2\n2,3\n3,4\n"), write("y\n1\n\n3\n", "y.csv")
     assert "write NA" in command.refused("combine", forecasts, "--target-file", targets)
+
+
+def test_a_label_with_a_line_break_stays_one_cell_in_the_output(command, tmp_path):
+    labels = ["first\nday", "second, day"]
+    table = pl.DataFrame({"day": labels, "y": [1.5, 2.5], "a": [1.0, 2.0], "b": [2.0, 3.0]})
+    table.write_parquet(tmp_path / "t.parquet")
+    command("combine", tmp_path / "t.parquet", "--target", "y", "--output", tmp_path / "o.csv")
+    assert pd.read_csv(tmp_path / "o.csv")["day"].tolist() == labels

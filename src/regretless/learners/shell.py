@@ -307,7 +307,7 @@ class Learner(Part):
 
     def accepts(self, feedback: Array) -> bool:
         """Whether every entry is a number within range."""
-        if not magnitude(feedback) <= LARGEST:
+        if math.isnan(magnitude(feedback)):  # which `least` and `greatest` must not meet
             return False
         return least(feedback) >= self.low and greatest(feedback) <= self.high
 

@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -201,7 +202,7 @@ class Sheet:
         """The name of the first column of dates or labels, if there is one."""
         return None if self._label is None else self.names[self._label] or "label"
 
-    @property
+    @cached_property
     def labels(self) -> list[str] | None:
         """That column's text."""
         return None if self._label is None else self._texts(self._label, self._rows)

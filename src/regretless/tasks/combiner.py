@@ -92,7 +92,7 @@ class Combiner(Learner):
         """Combine one forecast from each expert. One that is NaN, None or left out has weight 0."""
         if forecasts is None:
             raise InputError("a Combiner needs the experts' forecasts: ask(forecasts)")
-        if self._names and isinstance(forecasts, dict | Mapping):
+        if self._names and isinstance(forecasts, Mapping):
             forecasts = dict.fromkeys(self._names, math.nan) | {**forecasts}
         given = _checks.vector("forecasts", forecasts, self._size, self._names)
         forecast = call(self.begin_with, given)
