@@ -219,8 +219,7 @@ def test_a_missing_entry_is_a_gap_in_a_table(column):
         rg.evaluate(column, 0.5, 0.5)
     with pytest.raises(rg.TableError, match=r"\[0, 1\] is missing"):
         rg.replay(rg.Hedge(3), [column])
-    with pytest.raises(rg.TableError, match="missing"):
-        rg.backtest(prices=[column, column])
+    assert rg.backtest(prices=[column, column]).weights.tolist() == [[0.5, 0, 0.5]]
     for make in env.Linear, env.Bowl, env.LogWealth, lambda given: rg.Box(0, given):
         with pytest.raises(rg.InputError, match="missing"):
             make(column)

@@ -4,6 +4,7 @@ from ._jit.saving import _new_part as _new_part
 from .core.learner import Learner as Learner
 from .core.records import Record as Record
 from .core.registry import make_learner as make_learner
+from .core.table import Table as Table
 from .core.tickets import Ticket as Ticket
 from .errors import FeedbackError as FeedbackError
 from .errors import InputError as InputError
@@ -23,7 +24,7 @@ from .experiments.lineup import lineup as lineup
 from .experiments.result import Result as Result
 from .experiments.simulation import replay as replay
 from .experiments.simulation import simulate as simulate
-from .forecasting.combine import Combination as Combination
+from .forecasting.combination import Combination as Combination
 from .forecasting.combine import combine as combine
 from .forecasting.combiner import Combiner as Combiner
 from .geometry.barriers import Barrier as Barrier

@@ -13,6 +13,7 @@ from regretless.errors import SettingsError
 
 MOST_ACTIONS = 10_000_000  # arms, experts or coordinates
 MOST_DENSE = 4_000  # coordinates, where a method keeps a square matrix
+MOST_CELLS = 500_000_000  # of a table
 LARGEST = 1e100  # beyond this size, sums of squared losses could overflow
 
 

@@ -1,6 +1,7 @@
 """Figures and users' names as text."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 
@@ -26,12 +27,12 @@ def aligned(table: list[list[str]], rows: str, most: int = 30) -> list[str]:
     return lines + [f"and {hidden:,} more {rows}"] * (hidden > 0)
 
 
-def finite(value: Any) -> Any:
-    """A value for JSON, with None for each number in it that is not finite."""
+def finite(value: Any, keys: Callable[[Any], Any] = lambda key: key) -> Any:
+    """A value for JSON, with None for each number that is not finite. `keys` spells its keys."""
     if isinstance(value, dict):
-        return {key: finite(item) for key, item in value.items()}
+        return {keys(key): finite(item, keys) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return type(value)(map(finite, value))
+        return (list if isinstance(value, list) else tuple)(finite(item, keys) for item in value)
     if hasattr(value, "tolist"):
-        return finite(value.tolist())
+        return finite(value.tolist(), keys)
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -237,17 +237,6 @@ def _by_name(
     return [items[places[label]] if label in places else absent for label in names]
 
 
-def columns(name: str, given: Any, size: int, names: Names | None) -> Any:
-    """A table with one column for each name, in order. A frame may have other columns too."""
-    if hasattr(type(given), "collect"):  # a lazy frame
-        given = given.collect()
-    if names is not None and hasattr(type(given), "columns") and (found := names_of(given)):
-        for label in set(names).difference(found):
-            raise TableError(f"{name} has no column for {label!r}; {suggest(label, found)}")
-        given = given[list(names)]
-    return arranged(name, given, size, names, TableError)
-
-
 def names_of(given: Any) -> Names | None:
     """The labels of a column's items or of a frame's columns, if they are more than positions."""
     labels = given.labels if isinstance(given, Values) else _index(given)

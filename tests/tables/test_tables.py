@@ -39,6 +39,15 @@ SAVED = {
     "a control character": CLEAN.replace("2024-01-02", "day\x1etwo"),
     "empty cells at the end": CLEAN.replace("3.5", "3.5,,, "),
     "an index": ",é,b\n0,1234.5,-0.25\n1,2,3.5\n2,0.125,1e6\n",
+    "a header that comes again": CLEAN.replace("2024-01-03", "day,é,b\n2024-01-03"),
+    "a second section": CLEAN + "\nBy region\nday,é,b\n2024-01-01,7,8\n",
+    "a header of two rows": "kind,load,load\n" + CLEAN,
+    "shuffled": "\n".join(CLEAN.splitlines()[i] for i in (0, 2, 3, 1)),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "a long cell": CLEAN.replace("b\n", "b,note\n")
+    .replace("3.5", f'3.5,"{"x," * 1_500_000}"')
+    .replace("-0.25", "-0.25,a")
+    .replace("1e6", "1e6,c"),
     "a year": "Year,é,b\n2001,1234.5,-0.25\n2002,2,3.5\n2003,0.125,1e6\n",
 }
 
@@ -74,7 +83,7 @@ def test_parquet_workbooks_and_standard_input(tmp_path):
     for name in "a.xlsx", "a[1].parquet":
         sheet = rg.read_table(tmp_path / name)
         assert_array_equal(sheet.numbers(), VALUES)
-        assert sheet.labels[0].startswith("2024-01-01")
+        assert sheet.texts("day")[0].startswith("2024-01-01")
     source = "import regretless; print(regretless.read_table('-').numbers().sum())"
     printed = subprocess.check_output([sys.executable, "-c", source], input=GERMAN.encode())
     assert float(printed) == VALUES.sum()
@@ -113,7 +122,7 @@ def test_quoted_line_breaks_throughout_a_long_file(write):
     frame = pd.DataFrame({"note": labels, "a": np.arange(40_000) / 8})
     sheet = rg.read_table(write(frame.to_csv(index=False)))
     assert_array_equal(sheet.numbers()[:, 0], frame["a"])
-    assert sheet.labels == [label.replace("\n", " ") for label in labels]
+    assert sheet.texts("note") == [label.replace("\n", " ") for label in labels]
 
 
 def test_an_option_settles_what_is_ambiguous(write):
@@ -126,3 +135,30 @@ def test_a_real_download(data):
     path = data / "as_saved/smard_load_forecast_2024.csv"
     expected = pd.read_csv(path, sep=";", decimal=",", thousands=".", na_values="-").iloc[:, 2:]
     assert_array_equal(rg.read_table(path).numbers(gaps=True), expected)
+
+
+@pytest.mark.parametrize("padding", [0, 2**18 - 9, 2**22 - 9])
+def test_utf_8_is_read_as_written(padding, write):
+    text = "Δt,σ,note\n1.5,2," + "x" * padding + "é" * 9 + "\n2.5,3,ü\n"  # noqa: RUF001
+    table = rg.read_table(write(text.encode()))
+    assert table.names[:2] == text.split(",")[:2]
+    assert table.texts("note")[1] == "ü"
+
+
+def test_a_line_past_the_limit(write):
+    with pytest.raises(rg.TableError, match="limit of 8 MB"):
+        rg.read_table(write("a,b\n" + "1,2\n" * 99_999 + "1," + "x" * 2**25 + "\n1,2\n"))
+
+
+def test_marks_for_a_gap(write, tmp_path):
+    path = write("a,b\n1.5,2\nk.A.,#DIV/0!\n-99.99,4\n")
+    expected = [[1.5, 2], [np.nan, np.nan], [np.nan, 4]]
+    assert_array_equal(rg.read_table(path, missing=["K.A.", -99.99]).numbers(gaps=True), expected)
+    with pytest.raises(rg.TableError, match="--missing"):
+        rg.read_table(path).numbers(gaps=True)
+
+
+def test_a_folder_s_name_is_not_a_column(tmp_path):
+    (folder := tmp_path / "us=1").mkdir()
+    pl.DataFrame({"us": [0.5, 0.25], "eu": [2.0, 3.0]}).write_parquet(folder / "a.parquet")
+    assert_array_equal(rg.read_table(folder / "a.parquet").numbers(), [[0.5, 2], [0.25, 3]])

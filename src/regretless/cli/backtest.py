@@ -15,68 +15,90 @@ def backtest(
     relatives: Annotated[
         bool, typer.Option("--relatives", help="It holds ratios of prices.")
     ] = False,
+    returns: Annotated[bool, typer.Option("--returns", help="It holds returns.")] = False,
+    percent: Annotated[bool, typer.Option("--percent", help="Those are in percent.")] = False,
     method: Annotated[
         str,
         typer.Option(help="eg, ons, universal, bcrp, market, best-stock, uniform, or a learner."),
     ] = "eg",
     rate: Annotated[float | None, typer.Option(help="The learning rate.")] = None,
+    beta: Annotated[float | None, typer.Option(help="For ons as its paper ran it: 1.")] = None,
+    delta: Annotated[float | None, typer.Option(help="Likewise: 0.125.")] = None,
     fee: Annotated[float, typer.Option(help="A share of each amount traded, such as 0.005.")] = 0.0,
+    periods_a_year: Annotated[
+        float | None, typer.Option(help="For annual figures. [default: from the dates]")
+    ] = None,
+    series: shared.Series = None,
+    time: shared.Time = None,
     columns: shared.Columns = None,
     ignore: shared.Ignore = None,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
     header: shared.Header = None,
     sheet: shared.SheetName = None,
+    missing: shared.Missing = None,
     output: shared.Output = None,
     report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
     """Trade a portfolio through a table: a row a period, a column an asset."""
-    from regretless.cli import printing
+    from regretless.cli.printing import column_notes
     from regretless.core import registry
+    from regretless.portfolios.market import read_market
     from regretless.portfolios.methods import METHODS
-    from regretless.portfolios.prices import check_kind
-    from regretless.tables.writer import save_numbers
 
-    if prices == relatives:
-        raise InputError("say what the table holds, with either --prices or --relatives")
+    given = {"prices": prices, "relatives": relatives, "returns": returns}
+    if sum(given.values()) != 1:
+        raise InputError("say what the table holds, with --returns, --prices or --relatives")
     shared.check_targets(output, report, sources=[file])
-    table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
-    names = table.choose(shared.listed(columns, table), shared.listed(ignore, table))
-    values, chosen = table.numbers(names), {"method": method.lower(), "rate": rate}
-    check_kind(values, prices, lambda row, column: table.place(row, names[column]))
+    table = shared.read(file, separator, decimal, header, sheet, missing)
+    table = table.keyed(shared.listed(series, table) or None, shared.listed(time, table) or None)
+    kind, only, unwanted = (
+        max(given, key=given.__getitem__),
+        shared.listed(columns, table),
+        shared.listed(ignore, table),
+    )
+    options: dict[str, Any] = {kind: table, "method": method.lower(), "rate": rate}
     if method.lower() not in METHODS:
-        kind = registry.find("method", method, rg.Learner, others=METHODS)
-        offered = {"seed": 0, "horizon": len(values)}
-        chosen = {"method": registry.over_options(kind, names, offered, {"rate": rate})}
-    arguments: dict[str, Any] = {"prices" if prices else "relatives": values, **chosen}
-    result, notes = rg.backtest(**arguments, fee=fee), printing.column_notes(table, names)
-    result.names = list(names)
+        learner = registry.find("method", method, rg.Learner, others=METHODS)
+        market = read_market(table, kind, percent, only, unwanted)
+        offered = {"seed": 0, "horizon": len(market.relatives) + prices}
+        options["method"] = registry.over_options(
+            learner, market.names, offered, {"rate": options.pop("rate")}
+        )
+    options |= {"beta": beta, "delta": delta, "fee": fee, "periods_a_year": periods_a_year}
+    result = rg.backtest(**options, percent=percent, columns=only, ignore=unwanted)
+    notes = column_notes(table, result.market.columns)
     if output:
-        labels = (table.labels or range(1, len(values) + 1))[-result.rounds :]
-        headings = [table.label_name or "row", "wealth", "turnover"]
-        headings += [f"weight {name}" for name in names]
-        turnover = result.arrays["turnover"]
-        save_numbers(output, headings, labels, result.wealth_curve, turnover, result.weights)
+        _save(output, result)
     if report:
         result.report(report, notes)
-    _show(method, result, notes, json)
+    _show(method, result, notes + result.market.notes, json)
+
+
+def _save(path: Any, result: "rg.Backtest") -> None:
+    from regretless.tables.writer import save_table
+
+    table, rows = result.table, result.market.rows
+    assets = [table.names[i] for i in table.keys.columns["series"]]
+    labels = {k: v for k, v in table.row_labels(keys_only=True).items() if k not in assets}
+    given = rows if table.order is None else table.order[rows]
+    headings = [*labels, "wealth", "turnover", *(f"weight {name}" for name in result.names)]
+    numbers = (result.arrays[name] for name in ("wealth", "turnover", "weights"))
+    save_table(path, headings, [one.take(given) for one in labels.values()], *numbers)
 
 
 def _show(method: str, result: "rg.Backtest", notes: list[str], json: bool) -> None:
     from regretless.cli import printing
 
-    tomorrow = dict(zip(map(str, result.names), result.next_weights.tolist(), strict=True))
     if json:
-        figures = {
-            name: getattr(result, name) for name in ("rounds", "wealth", "turnover", "drawdown")
-        }
-        figures["yardsticks"] = {name: one.wealth for name, one in result.yardsticks.items()}
-        more = {"next_weights": tomorrow, "columns": result.names, "notes": notes}
-        printing.print_json(figures | more)
+        shown = "rounds", "annual_return", "volatility", "sharpe", "periods_a_year", "next_weights"
+        figures = result.figures() | {name: getattr(result, name) for name in shown}
+        yardsticks = {name: one.wealth for name, one in result.yardsticks.items()}
+        printing.print_json(
+            figures | {"yardsticks": yardsticks, "columns": result.names, "notes": notes}
+        )
         return
-    runs = {method: result} | {k: one for k, one in result.yardsticks.items() if k != method}
-    rows = [(name, one.wealth, one.turnover, one.drawdown) for name, one in runs.items()]
     printing.print_notes(notes)
-    printing.print_table(["", "wealth", "turnover", "drawdown"], rows)
-    printing.print_largest(["asset", "next weight"], tomorrow)
+    printing.print_table(*result.comparison(method))
+    printing.print_largest(["asset", "next weight"], result.next_weights)

@@ -36,12 +36,13 @@ def evaluate(
     decimal: shared.Decimal = None,
     header: shared.Header = None,
     sheet: shared.SheetName = None,
+    missing: shared.Missing = None,
     json: shared.Json = False,
 ) -> None:
     """Estimate from a log what another policy would have got: by default, choosing uniformly."""
     from regretless.cli.printing import column_notes, print_json, print_notes, print_table
 
-    table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
+    table = shared.read(file, separator, decimal, header, sheet, missing)
     log = rg.read_log(
         table,
         outcome=outcome,

@@ -6,8 +6,9 @@ import sys
 from typing import Any
 
 import regretless as rg
+from regretless._text import finite
 from regretless.cli import options as shared
-from regretless.cli.printing import plain, print_json, print_json_rows
+from regretless.cli.printing import print_json, print_json_rows
 from regretless.cli.stored import Name, Where, when
 
 
@@ -45,4 +46,4 @@ def _row(one: Any, silence: float | None, knobs: list[Any]) -> list[Any]:
 
 def _cell(value: Any) -> Any:
     several = isinstance(value, list | tuple | dict)
-    return json_text.dumps(plain(value), ensure_ascii=False) if several else value
+    return json_text.dumps(finite(value, str), ensure_ascii=False) if several else value

@@ -30,6 +30,9 @@ def new(
     experts: Annotated[
         list[str] | None, typer.Option(metavar="A,B,C", help="A Combiner of these.")
     ] = None,
+    level: Annotated[
+        list[str] | None, typer.Option(metavar="80,90", help="The coverage of its intervals.")
+    ] = None,
     learner: Annotated[str | None, typer.Option(help="Another learner over --arms.")] = None,
     loss_range: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="If that one needs it.")
@@ -63,6 +66,8 @@ def new(
             raise InputError(f"--{key.replace('_', '-')} goes with --arms")
     if (start or max_step) and not knob:
         raise InputError("--start and --max-step go with --knob")
+    if level and not experts:
+        raise InputError("--level goes with --experts")
     if experts and maximize:
         raise InputError("--experts has no --maximize")
     made: Any
@@ -78,7 +83,7 @@ def new(
         begin = _start(knobs, shared.listed(start)) or None
         made = rg.Tuner(knobs, start=begin, max_step=steps, seed=seed, maximize=maximize)
     else:
-        made = rg.Combiner(shared.listed(experts))
+        made = rg.Combiner(shared.listed(experts), level=shared.figures("--level", level) or None)
     with rg.Store(store) as opened:
         opened.open(name, default=made)
     if json:

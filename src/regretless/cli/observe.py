@@ -20,12 +20,13 @@ def observe(
     decimal: shared.Decimal = None,
     header: shared.Header = None,
     sheet: shared.SheetName = None,
+    missing: shared.Missing = None,
     json: shared.Json = False,
 ) -> None:
     """Learn from a table of past arms or knobs, and their outcomes: every row, or none."""
     from regretless.cli.printing import column_notes, print_json, print_notes
 
-    table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
+    table = shared.read(file, separator, decimal, header, sheet, missing)
     with rg.Store(store) as opened:
         learner = opened.open(name)
         columns = {"action": action, "outcome": outcome, "probability": probability}

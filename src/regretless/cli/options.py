@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 from regretless.errors import InputError
 
 if TYPE_CHECKING:
-    from regretless.tables import Sheet
+    from regretless.core.table import Table
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="CSV, TSV, Parquet or xlsx; - for standard input.")
@@ -22,6 +23,13 @@ Separator = Annotated[str | None, typer.Option(metavar="CHAR", help="What separa
 Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark: . or ,")]
 Header = Annotated[bool | None, typer.Option(help="Whether the first row holds the names.")]
 SheetName = Annotated[str | None, typer.Option("--sheet", help="Which sheet of a workbook.")]
+Missing = Annotated[
+    list[str] | None, typer.Option(metavar="MARK", help="A word or number that marks a gap.")
+]
+Series = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Says which series a row is of.")
+]
+Time = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Says when a row is for.")]
 Maximize = Annotated[bool, typer.Option("--maximize", help="The numbers are rewards, not losses.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page of plots.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row as CSV.")]
@@ -39,9 +47,23 @@ def column(help_: str, *names: str) -> Any:
     return typer.Option(*names, metavar="COLUMN", help=help_)
 
 
-def listed(values: list[str] | None, sheet: "Sheet | None" = None) -> list[str]:
+def read(
+    file: str, separator: Any, decimal: Any, header: Any, sheet: Any, missing: list[str] | None
+) -> "Table":
+    """A command's table, from the options on how to read it."""
+    from regretless.tables.reader import read_table
+
+    layout = {"separator": separator, "decimal": decimal, "header": header, "sheet": sheet}
+    marks = [
+        *(missing or ()),
+        *listed([one for one in missing or () if not re.search(r"\d,\d", one)]),
+    ]
+    return read_table(file, missing=marks, **layout)
+
+
+def listed(values: list[str] | None, table: "Table | None" = None) -> list[str]:
     """Values from a repeated option, each split at commas unless it is a column's whole name."""
-    groups = ([v] if sheet is not None and sheet.has(v) else v.split(",") for v in values or ())
+    groups = ([v] if table is not None and table.has(v) else v.split(",") for v in values or ())
     return [name.strip() for group in groups for name in group if name.strip()]
 
 
@@ -63,3 +85,11 @@ def pairs(what: str, text: str) -> dict[str, float]:
         }
     except ValueError:
         raise InputError(f"{what} must look like a=1,b=2, not {text!r}") from None
+
+
+def figures(what: str, values: list[str] | None) -> list[float]:
+    """Numbers from a repeated option, each perhaps with a percent sign."""
+    try:
+        return [float(text.removesuffix("%")) for text in listed(values)]
+    except ValueError:
+        raise InputError(f"{what} must be numbers, not {', '.join(values or ())!r}") from None

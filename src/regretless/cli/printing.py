@@ -1,37 +1,26 @@
 """How commands print: a readable table, or one JSON object."""
 
 import json
-import math
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from regretless._text import shown
+from regretless._text import finite, shown
 
 if TYPE_CHECKING:
-    from regretless.tables import Sheet
-
-
-def plain(value: Any) -> Any:
-    """A value that JSON can hold. A number that is not finite becomes null."""
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    from regretless.core.table import Table
 
 
 def print_json(content: dict[str, Any]) -> None:
     """Print one object."""
-    print(json.dumps(plain(content)))
+    print(json.dumps(finite(content, str)))
 
 
 def print_json_rows(rows: Iterable[dict[str, Any]]) -> None:
     """Print the object `{"rows": [...]}` a row at a time, so that memory does not grow."""
     sys.stdout.write('{"rows": [')
     for place, row in enumerate(rows):
-        sys.stdout.write((", " if place else "") + json.dumps(plain(row)))
+        sys.stdout.write((", " if place else "") + json.dumps(finite(row, str)))
     sys.stdout.write("]}\n")
 
 
@@ -60,14 +49,15 @@ def some(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(names if len(names) <= most else [*names[: most - 3], "...", *names[-2:]])
 
 
-def column_notes(sheet: "Sheet", used: Sequence[str], *others: str) -> list[str]:
+def column_notes(table: "Table", used: Sequence[str], *others: str) -> list[str]:
     """Say which of a file's columns were used, and which were not."""
-    taken = {*used, *others}
-    unused = [name for name in sheet.names if name and name not in taken]
-    notes = [f"Read {len(sheet):,} rows. Used {len(used):,} columns: {some(used)}."]
+    keys = [table.names[i] for columns in table.keys.columns.values() for i in columns]
+    taken = {*used, *others, *keys}
+    unused = [name for name in table.names if name and name not in taken]
+    notes = [f"Read {len(table):,} rows. Used {len(used):,} columns: {some(used)}."]
     if unused:
         notes.append(f"Not used: {some(unused)}.")
-    return notes + sheet.notes
+    return notes + table.key_notes() + table.notes
 
 
 def print_largest(headings: Sequence[str], weights: dict[str, float], most: int = 10) -> None:

@@ -30,6 +30,7 @@ def replay(
     decimal: shared.Decimal = None,
     header: shared.Header = None,
     sheet: shared.SheetName = None,
+    missing: shared.Missing = None,
     report: shared.Report = None,
     json: shared.Json = False,
 ) -> None:
@@ -40,11 +41,11 @@ def replay(
     from regretless.experiments.lineup import lineup, needs_range, range_of
 
     shared.check_targets(report, sources=[file])
-    table = rg.read_table(file, separator=separator, decimal=decimal, header=header, sheet=sheet)
+    table = shared.read(file, separator, decimal, header, sheet, missing)
     names = table.choose(shared.listed(columns, table), shared.listed(ignore, table))
-    losses, notes = table.numbers(names), column_notes(table, names)
+    notes, (losses, names) = column_notes(table, names), table.data(names)
     low, high = span = loss_range or range_of(losses)
-    if loss_range and low < high:
+    if loss_range and low < high and len(losses) == len(table):
         table.check_range(names, losses, low, high, "--loss-range")
     settings: dict[str, Any] = {"rate": rate, "loss_range": span, "maximize": maximize}
     learners = lineup(losses, shared.listed(learner), names=names, seed=seed, **settings)

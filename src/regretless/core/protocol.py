@@ -100,6 +100,11 @@ class Recorded(Algorithm):
     def use_context(self, context: Any) -> None:
         """Take in the context of the coming decision. What `learn` needs of it goes in the draw."""
 
+    def use_inputs(self, inputs: Mapping[str, Any]) -> None:
+        """Take in what `read_inputs` gave."""
+        if "context" in inputs:
+            self.use_context(inputs["context"])
+
     def feedback_names(self) -> _values.Names | None:
         """The names of the feedback's entries, if they have any."""
         return None
@@ -137,8 +142,7 @@ class Recorded(Algorithm):
 
     def _decide_with(self, inputs: Mapping[str, Any]) -> Ticket:
         """Decide. The ticket has yet to get its id."""
-        if "context" in inputs:
-            self.use_context(inputs["context"])
+        self.use_inputs(inputs)
         among = "available" in inputs
         step = (self._decide_among, inputs["available"]) if among else (self._decide,)
         while True:  # an ask that takes no lock may use up the room
@@ -170,8 +174,7 @@ class Recorded(Algorithm):
     def _recall(self, record: Record) -> None:
         """Take in a decision as it was recorded, whoever made it."""
         inputs, position = self._fitting(record.inputs or {}), record.value
-        if "context" in inputs:
-            self.use_context(inputs["context"])
+        self.use_inputs(inputs)
         if position is None or not self.acts_from_state:  # the new draw is thrown away
             offer = [inputs["available"]] if "available" in inputs else []
             call(self.act_among if offer else self.act, *offer, self.draw)

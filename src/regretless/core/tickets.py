@@ -22,13 +22,16 @@ class Ticket:
         What to do: an arm, a point, or a dictionary where coordinates have names.
     probability : float or None
         The exact chance with which an arm was drawn. None where actions are not drawn from a list.
+    intervals : dict
+        Only from a `Combiner` that was given `level=`: `(low, high)` for each level.
     """
 
     __module__ = "regretless"  # which is all that its pickles then name
-    __slots__ = ("action", "asked", "draw", "id", "probability")
+    __slots__ = ("action", "asked", "draw", "id", "intervals", "probability")
     id: int
     action: Any
     probability: float | None
+    intervals: dict[float, tuple[float, float]]
     draw: bytes
     asked: float  # set by a store, to know the ticket from another with its id
 
@@ -47,6 +50,11 @@ def ticket_id(ticket: Any) -> int:
 def usual_limit(draw_size: int) -> int:
     """How many tickets may be open: a million, or as many as fit in 256 MB if that is fewer."""
     return max(16, min(MOST_OPEN, _MOST_OPEN_BYTES // (8 * draw_size + 100)))
+
+
+def _same_draw(one: bytes, other: bytes) -> bool:
+    """Draws that another release laid out are known by their first number."""
+    return one == other if len(one) == len(other) else one[:8] == other[:8]
 
 
 class TicketBook:
@@ -72,7 +80,7 @@ class TicketBook:
         if draw is None:
             limit = f" (at most {self.limit:,} stay open)" if key < self.oldest else ""
             raise TicketError(f"ticket {key} was already answered or dropped{limit}")
-        if isinstance(ticket, Ticket) and not draw.startswith(ticket.draw):  # a release may add
+        if isinstance(ticket, Ticket) and not _same_draw(ticket.draw, draw):
             raise TicketError(f"ticket {key} was issued by another learner")
         return key, draw
 

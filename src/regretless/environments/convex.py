@@ -9,6 +9,7 @@ from regretless import _checks, _values
 from regretless._jit import Array, constant
 from regretless._numerics.random import branch, normal_at, uniform_at
 from regretless._numerics.vectors import assign, dot, scale, squared_distance
+from regretless.core.frames import data_for
 from regretless.environments.base import Environment
 from regretless.environments.path import Jumps, Path
 from regretless.environments.table import own_table
@@ -178,6 +179,7 @@ class LogWealth(_Ridge):
         period: float = 1000,
         jumps: Jumps = None,
     ) -> None:
+        relatives = data_for("relatives", relatives, None)
         ratios, labels = _values.floats("relatives", relatives), _values.names_of(relatives)
         generated = ratios.ndim == 1
         self.table = own_table("relatives", np.atleast_2d(ratios))

@@ -10,6 +10,7 @@ from regretless import _values
 from regretless._checks import LARGEST
 from regretless._jit import Array
 from regretless._numerics.vectors import magnitude
+from regretless.core.frames import data_for
 from regretless.environments.base import LinearEnvironment
 from regretless.errors import TableError
 from regretless.geometry.domains import Domain
@@ -52,6 +53,7 @@ class Table(LinearEnvironment):
     """A table with a row for each round and a column for each arm or coordinate."""
 
     def __init__(self, losses: Any, noise: float = 0.0) -> None:
+        losses = data_for("losses", losses, None)
         table = own_table("losses", losses)
         super().__init__(table.shape[1], noise)
         self.horizon, self.seeded, self.vetted = len(table), False, not self.noisy

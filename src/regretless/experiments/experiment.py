@@ -13,6 +13,7 @@ from regretless import _checks, _values
 from regretless._checks import LARGEST
 from regretless._jit import Array
 from regretless._numerics.random import branch
+from regretless.core.frames import columns_for
 from regretless.core.learner import Learner
 from regretless.environments import Bernoulli, Bowl, Environment, LinearEnvironment, Table
 from regretless.environments.functions import from_function
@@ -59,7 +60,7 @@ def as_environment(losses: Any, learner: Learner, run: ExitStack) -> Environment
     if callable(losses):
         return from_function(losses, learner.domain.dim, learner.sees == "arm").pinned()
     domain = learner.domain
-    return borrow(_values.columns("the table", losses, domain.dim, domain.names), run)
+    return borrow(columns_for("the table", losses, domain.dim, domain.names), run)
 
 
 class Experiment:

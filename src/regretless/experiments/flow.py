@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from regretless import _checks, _values
 from regretless._jit import Array
+from regretless.core.frames import columns_for
 from regretless.errors import SettingsError, SolverError
 from regretless.geometry.domains import Domain, Simplex
 from regretless.geometry.regularizers import Regularizer
@@ -62,7 +63,7 @@ def mirror_flow(
     speed, dim = _checks.positive("rate", rate), domain.dim
     table = None
     if not callable(losses):
-        table = _values.array("losses", _values.columns("losses", losses, dim, domain.names), 2)
+        table = _values.array("losses", columns_for("losses", losses, dim, domain.names), 2)
     end = _checks.positive(
         "duration", len(table) if duration is None and table is not None else duration
     )

@@ -1,153 +1,25 @@
 """Combines a whole table of forecasts."""
 
-from __future__ import annotations
-
-import math
-import os
-from collections.abc import Hashable
-from functools import cached_property
+import re
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from regretless import _checks
-from regretless._jit import Array, call
-from regretless._numerics.vectors import assign, fill
+from regretless._jit import Array
+from regretless.core.frames import as_table, column_for
+from regretless.core.labels import name_key
 from regretless.core.table import Table
-from regretless.errors import SettingsError
-from regretless.experiments.loop import Loop
-from regretless.forecasting.combiner import FORECAST, Combiner
-from regretless.forecasting.hindsight import best_mixture
-from regretless.forecasting.losses import LOSSES, SQUARE
+from regretless.errors import TableError
+from regretless.forecasting.combination import Combination
+from regretless.forecasting.combiner import Combiner
+from regretless.forecasting.schedule import schedule
+from regretless.forecasting.walk import Walk
 
-
-class _Walk(Loop):
-    """Plays a combiner down a table. A row with no forecast or no target teaches nothing."""
-
-    def __init__(
-        self, combiner: Combiner, table: Array, targets: Array, all_weights: bool, *late: int
-    ) -> None:
-        super().__init__(combiner, len(table), *late)
-        self.forecasts, self.targets, self.predictions = table, targets, np.empty(len(table))
-        self.weights = np.empty((len(table) if all_weights else 1, combiner.count))
-
-    def act(self, t: int) -> Array:
-        draw: Array = self.learner.draw
-        weights = self.weights[min(t, len(self.weights) - 1)]
-        if self.learner.forecast(self.forecasts[t], draw):
-            self.learner.note_draw(draw)
-            assign(weights, self.learner.issued)
-        else:
-            draw[FORECAST] = math.nan
-            fill(weights, 0.0)
-        self.predictions[t] = draw[FORECAST]
-        return draw
-
-    def answer(self, t: int, draw: Array) -> Array:
-        return self.targets[t : t + 1]
-
-    def teach(self, draw: Array, feedback: Array) -> None:
-        if not math.isnan(feedback[0] + draw[FORECAST]):
-            self.learner.take(draw, feedback)
-
-
-class Combination:
-    """The outcome of `combine`. Scores are over the rows that have a target and a forecast.
-
-    Attributes
-    ----------
-    predictions, weights
-        For each row, the combined forecast and the weight of each expert in it.
-    rounds, scored
-        How many rows there are, and how many count toward the scores.
-    """
-
-    def __init__(
-        self, frame: Table, targets: Array, predictions: Array, weights: Array, combiner: Combiner
-    ) -> None:
-        self.predictions = frame.like(predictions, "forecast")
-        self.weights = frame.like(weights, skipped=len(targets) - len(weights))
-        self.names: list[Hashable] = frame.names or list(range(weights.shape[1]))
-        self.loss = LOSSES[combiner.loss.kind]
-        self.arrays = {"targets": targets, "predictions": predictions, "weights": weights}
-        self._forecasts, self._loss = frame.values, combiner.loss
-        self._scored = ~np.isnan(targets + predictions)
-        self.rounds, self.scored = len(targets), int(self._scored.sum())
-
-    def _means(self, forecasts: Array) -> Array:
-        """Each column's mean loss, from forecasts of the scored rows."""
-        means = np.full(forecasts.shape[1], 0.0 if self.scored else math.nan)
-        targets = self.arrays["targets"][self._scored]
-        call(self._loss.means, np.ascontiguousarray(forecasts), targets, means)
-        return means
-
-    @cached_property
-    def _rows(self) -> Array:
-        return self._forecasts if self._scored.all() else self._forecasts[self._scored]
-
-    @property
-    def mean_loss(self) -> float:
-        """The mean loss of the combined forecast."""
-        return float(self._means(self.arrays["predictions"][self._scored, None])[0])
-
-    @property
-    def rmse(self) -> float:
-        """Its root mean square error."""
-        errors = (self.arrays["predictions"] - self.arrays["targets"])[self._scored]
-        return math.sqrt(errors @ errors / self.scored) if self.scored else math.nan
-
-    @cached_property
-    def _expert_losses(self) -> Array:
-        return self._means(self._rows)
-
-    @property
-    def best_expert(self) -> Hashable | None:
-        """The best in hindsight of the experts without gaps."""
-        losses = self._expert_losses
-        return None if np.isnan(losses).all() else self.names[int(np.nanargmin(losses))]
-
-    @cached_property
-    def best_mixture(self) -> dict[Hashable, float]:
-        """The best fixed convex weights in hindsight, on the experts without gaps."""
-        whole = np.flatnonzero(~np.isnan(self._expert_losses))
-        if not len(whole):
-            return {}
-        rows = self._rows if len(whole) == len(self.names) else self._rows[:, whole]
-        weights = best_mixture(rows, self.arrays["targets"][self._scored], self._loss)
-        return {self.names[i]: float(weight) for i, weight in zip(whole, weights, strict=True)}
-
-    @cached_property
-    def scores(self) -> dict[str, float]:
-        """The RMSE, or under another loss its mean, beside that of three yardsticks."""
-        whole = ~np.isnan(self._expert_losses)
-        rows = self._rows if whole.all() else self._rows[:, whole]
-        average = rows.mean(axis=1) if whole.all() else np.nanmean(self._rows, axis=1)
-        losses = {"combination": self.mean_loss, "plain average": self._means(average[:, None])[0]}
-        losses |= {"best expert": math.nan, "best fixed mixture": math.nan}
-        if whole.any():
-            mixed = rows @ np.array(list(self.best_mixture.values()))
-            losses["best expert"] = self._expert_losses[whole].min()
-            losses["best fixed mixture"] = self._means(mixed[:, None])[0]
-        return {
-            k: math.sqrt(v) if self._loss.kind == SQUARE else float(v) for k, v in losses.items()
-        }
-
-    @property
-    def upcoming(self) -> range:
-        """The rows after the last known target, whose forecasts are of what is still to come."""
-        known = np.flatnonzero(~np.isnan(self.arrays["targets"]))
-        return range(known[-1] + 1 if len(known) else 0, self.rounds)
-
-    def report(self, path: str | os.PathLike[str], notes: list[str] | None = None) -> None:
-        """Write one HTML page: the scores, the weights over time, and who contributed."""
-        from regretless.report.tasks import write_combination
-
-        if len(self.arrays["weights"]) < self.rounds:
-            raise SettingsError("the report needs every row's weights: leave out all_weights=False")
-        write_combination(path, self, notes or [])
-
-    def __repr__(self) -> str:
-        return f"<Combination of {self.rounds:,} rows: RMSE {self.rmse:.6g}>"
+_INTERVAL = re.compile(r".+-(lo|hi)-[\d.]+")  # as forecasting libraries name an interval's ends
+_EXPERTS = "model", "method", "expert", "forecaster"
+_FAR = 10  # times the best expert's error
 
 
 def combine(
@@ -158,36 +30,102 @@ def combine(
     delay: int = 0,
     *,
     block: int = 1,
+    series: Any = None,
+    time: Any = None,
+    cutoff: Hashable = None,
+    columns: Sequence[Hashable] = (),
+    ignore: Sequence[Hashable] = (),
     all_weights: bool = True,
     **options: Any,
 ) -> Combination:
-    """Combine a table of forecasts, row by row, using only what was known at the time.
+    """Combine a table of forecasts in order of time, using only what was known at the time.
 
     Parameters
     ----------
     forecasts
-        An array or frame with a column for each expert. NaN marks a missing forecast.
+        An array, frame or `Table` with a column for each expert. NaN marks a missing forecast.
     target
-        What came true, or the name of the frame's column that holds it. A row where it is NaN is
-        forecast and teaches nothing, so the last rows can be those still to come.
+        What came true: a column's name, a sequence, or a table with the same keys. A row where it
+        is NaN is forecast and teaches nothing, so the last rows can be those still to come.
     delay, block
-        Targets arrive `delay` rows late, and `block` rows at a time.
+        Targets arrive `delay` rows late, and `block` rows at a time. In a table with series or
+        cutoffs, these count periods.
+    series, time, cutoff
+        The columns that say which series a row is of, for what time it is, and the last time whose
+        target was known. Each is looked for if not given. `series` and `time` may be lists.
+    columns, ignore
+        The experts' columns, or those to leave out. By default, all but the labels are experts.
     all_weights
         If False, only the last row's weights are kept, which saves a table's worth of memory.
     method, loss, options
-        As for `Combiner`, which has the options `quantile`, `prior`, `convex` and `gradient`.
+        As for `Combiner`, which has the options `level`, `quantile`, `prior`, `convex` and
+        `gradient`.
 
     Examples
     --------
     >>> combine([[1000, 1100], [1000, 1100]], [1050, None]).predictions
     array([1050., 1050.])
     """
-    frame = Table("forecasts", forecasts, target if isinstance(target, str) else None)
-    targets, count = frame.column("target", target), frame.values.shape[1]
-    combiner = Combiner(frame.names or count, method=method, loss=loss, **options)
-    combiner.loss.check(frame.own_values(), False, frame.place)
-    combiner.loss.check(targets[:, None], True, lambda row, _: f"the target in row {row + 1}")
-    late = _checks.count("delay", delay, 0), _checks.count("block", block)
-    walk = _Walk(combiner, frame.values, targets, all_weights, *late)
-    walk.play_all(len(targets))
-    return Combination(frame, targets, walk.predictions, walk.weights, combiner)
+    delay, block = _checks.count("delay", delay, 0), _checks.count("block", block)
+    table = as_table("forecasts", forecasts).keyed(series, time, cutoff)
+    truth = table.names[table.find(target)] if isinstance(target, str) else None
+    names = _expert_columns(table, columns, [*ignore, *([] if truth is None else [truth])])
+    values = table.numbers(names, gaps=True, own=True)
+    if truth is None:
+        targets = column_for(table, "target", target)
+    else:
+        targets = table.numbers([truth], gaps=True)[:, 0].copy()
+
+    combiner = Combiner(names if table.named else len(names), method=method, loss=loss, **options)
+    combiner.loss.check(values, False, lambda row, column: table.place(row, names[column]))
+    combiner.loss.check(
+        targets[:, None],
+        True,
+        lambda row, _: table.place(row, truth) + ", the target" * (truth is None),
+    )
+    if not len(columns):
+        _refuse_strays(table, names, values, targets)
+
+    plan, slots = schedule(table.keys, values, delay, block), np.zeros(len(values), np.intp)
+    named = table.keys.series
+    combiner.expect(named.values if named else (), int(plan.horizons.max()) + 1)
+    walk = Walk(combiner, values, targets, named.codes + 1 if named else slots, plan, all_weights)
+    walk.play_all(len(values))
+    settings = {"method": method, "loss": loss, "delay": delay, "block": block, **options}
+    return Combination(table, names, truth, walk, settings)
+
+
+def _expert_columns(
+    table: Table, only: Sequence[Hashable], ignore: Sequence[Hashable]
+) -> list[Any]:
+    """The names of the columns that hold forecasts."""
+    for column in table.keys.columns.get("series", ()):
+        if name_key(name := table.names[column]) in _EXPERTS and not len(only):
+            raise TableError(
+                f"{table.source}: the column {name!r} names the experts, and each needs a column "
+                "of its own: pivot the table"
+            )
+    ends = [name for name in table.names if _INTERVAL.fullmatch(str(name)) and name not in only]
+    return table.choose(only, [*ignore, *ends], empty=True)
+
+
+def _refuse_strays(table: Table, names: list[Any], values: Array, targets: Array) -> None:
+    """Refuse a column of whole numbers, such as an id, that is nowhere near the target."""
+    known = np.flatnonzero(~np.isnan(targets))
+    rows = known[:: 1 + len(known) // 200]
+    sample = values[rows]
+    sample = sample[:, (enough := np.flatnonzero(np.isfinite(sample).sum(axis=0) >= 4))]
+    whole = np.flatnonzero(~(np.abs(sample - sample.round()) > 0).any(axis=0))
+    if not len(whole):
+        return
+    errors = np.nanmedian(np.abs(sample - targets[rows, None]), axis=0)
+    low, high, level = targets[known].min(), targets[known].max(), np.median(np.abs(targets[rows]))
+    for column in whole:
+        own = sample[np.isfinite(sample[:, column]), column]
+        outside = low < high and ((own < low) | (own > high)).mean() > 0.75
+        if outside and errors[column] > max(_FAR * errors.min(), level / 2):
+            raise TableError(
+                f"{table.source}: column {names[enough[column]]!r} cannot be a forecast of this "
+                f"target: it is near {np.median(own):g}, and the target lies from {low:g} to "
+                f"{high:g}. Leave it out with ignore, or list the experts as columns"
+            )

@@ -7,11 +7,11 @@ import numpy as np
 
 from regretless import _checks
 from regretless._jit import Array, Part, call
-from regretless._numerics.vectors import scale
 from regretless.errors import SettingsError, TableError, suggest
 
 LOSSES = "square", "absolute", "percentage", "pinball", "log"
 SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, LOG = range(5)
+_DEGREES = 2, 1, 0, 1, 0  # each grows with this power of the targets' unit
 _SUREST = 1e-12  # log loss treats no probability as nearer than this to 0 or 1
 
 
@@ -25,6 +25,7 @@ class ForecastLoss(Part):
             raise SettingsError("quantile goes with the pinball loss")
         self.kind = LOSSES.index(name)
         self.quantile = 0.5 if quantile is None else _checks.number("quantile", quantile, 0, 1)
+        self.degree = _DEGREES[self.kind]
 
     def complaint(self, value: float) -> str:
         """Why a value was refused."""
@@ -81,10 +82,15 @@ class ForecastLoss(Part):
             return (side + 1.0) / 2.0 - self.quantile
         return side / abs(target) if self.kind == PERCENTAGE else side
 
-    def means(self, forecasts: Array, targets: Array, out: Array) -> None:
-        """Write each column's mean loss. It is NaN for a column with a gap."""
+    def totals(self, forecasts: Array, targets: Array, sums: Array, counts: Array) -> None:
+        """Add up each column's loss, and count the rows, where it and the target have no gap."""
         for t in range(len(targets)):
-            for i in range(len(out)):
-                forecast = forecasts[t, i]
-                out[i] += math.nan if math.isnan(forecast) else self.value(forecast, targets[t])
-        scale(out, 1.0 / max(len(targets), 1))
+            for i in range(len(sums)):
+                if not math.isnan(forecasts[t, i] + targets[t]):
+                    sums[i] += self.value(forecasts[t, i], targets[t])
+                    counts[i] += 1.0
+
+    def each(self, forecasts: Array, targets: Array, out: Array) -> None:
+        """Write the loss of each forecast."""
+        for t in range(len(targets)):
+            out[t] = self.value(forecasts[t], targets[t])

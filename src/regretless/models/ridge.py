@@ -1,4 +1,4 @@
-"""Ridge regressions of the mean forecast's error on each expert's deviation from that mean."""
+"""Ridge regression that learns a round of rows at a time, and forgets."""
 
 import numpy as np
 
@@ -6,30 +6,37 @@ from regretless._jit import Array, Part, noinline
 from regretless._numerics.matrices import copy_with_ridge, factor, solve_factored
 from regretless._numerics.vectors import add_scaled, assign, scale
 
+_RENEWALS = 2000  # the fit is renewed each time the rounds have grown by one part in so many
+_CHEAP = 72  # features. With more, it is renewed less often, so its cost a round stops growing.
 
-class Ridges(Part):
-    """Regressions that forget alike and differ in how hard they shrink.
 
-    Penalties are counted in rounds' worth of a typical deviation, so units do not matter. The fit
-    is renewed every round at first, and then after each further 1/2000 of the rounds so far.
-    Above 72 experts it is renewed less often, so that its cost a round stops growing.
+class Ridge(Part):
+    """Minimises the discounted squared errors, plus a penalty times the squared slopes.
+
+    The penalty is one round's worth of squared features and squared targets. So units do not
+    matter, and features that are small beside the target cannot get huge slopes.
     """
 
-    def __init__(self, experts: int, kept: float, penalties: Array) -> None:
-        self.kept, self.penalties = kept, penalties
-        self.gram, self.lower = np.zeros((experts, experts)), np.zeros((experts, experts))
-        self.moments, self.slopes = np.zeros(experts), np.zeros((len(penalties), experts))
-        self.mass = 0.0
+    def __init__(self, features: int, discount: float) -> None:
+        self.discount = discount
+        self.gram, self.lower = np.zeros((features, features)), np.zeros((features, features))
+        self.moments, self.slopes = np.zeros(features), np.zeros(features)
+        self.squares = self.mass = 0.0
         self.boost = 1.0  # raising new rows' weight is quicker than lowering the old
         self.rounds = self.due = 0
 
-    def record(self, deviations: Array, error: float) -> None:
+    def add(self, features: Array, target: float, weight: float) -> None:
         """Take in one row."""
-        self.boost /= self.kept
+        weight *= self.boost
+        for i in range(len(features)):
+            add_scaled(self.gram[i, : i + 1], weight * features[i], features)
+        add_scaled(self.moments, weight * target, features)
+        self.squares += weight * target * target
+
+    def end_round(self) -> None:
+        """Let the rows that were added count."""
         self.mass += self.boost
-        for i in range(len(deviations)):
-            add_scaled(self.gram[i, : i + 1], self.boost * deviations[i], deviations)
-        add_scaled(self.moments, self.boost * error, deviations)
+        self.boost /= self.discount
         self.rounds += 1
         if self.rounds >= self.due or self.boost > 1e30:
             self.refit()
@@ -42,11 +49,10 @@ class Ridges(Part):
             scale(gram[i], shrink)
             trace += gram[i, i]
         scale(self.moments, shrink)
-        self.mass, self.boost = self.mass * shrink, 1.0
-        costly = min(int((len(gram) / 72) ** 3), self.rounds // 8)
-        self.due = self.rounds + 1 + max(self.rounds // 2000, costly)
-        for j in range(len(self.penalties)):
-            copy_with_ridge(self.lower, gram, self.penalties[j] * trace / self.mass)
-            if trace > 0.0 and factor(self.lower, len(gram)):
-                assign(self.slopes[j], self.moments)
-                solve_factored(self.lower, self.slopes[j])
+        self.squares, self.mass, self.boost = self.squares * shrink, self.mass * shrink, 1.0
+        costly = min(int((len(gram) / _CHEAP) ** 3), self.rounds // 8)
+        self.due = self.rounds + 1 + max(self.rounds // _RENEWALS, costly)
+        copy_with_ridge(self.lower, gram, (trace + self.squares) / self.mass)
+        if trace > 1e-250 and factor(self.lower, len(gram)):
+            assign(self.slopes, self.moments)
+            solve_factored(self.lower, self.slopes)

@@ -34,12 +34,21 @@ class Constant(GradientLearner):
 
 
 class NewtonPortfolio(GradientLearner):
-    """The Online Newton Step as Agarwal, Hazan, Kale and Schapire give it for portfolios."""
+    """The Online Newton Step as Agarwal, Hazan, Kale and Schapire give it for portfolios.
 
-    def __init__(self, assets: int, beta: float = 1.0, delta: float = 1 / 8) -> None:
+    It follows the regularized leader on a parabola of curvature `beta` at each period's log growth.
+    With `beta=1/2` that lies above the log, unless an asset grows 2.6 times as much as the whole
+    portfolio in one period. Then regret in log wealth against every constant portfolio is at most
+
+        beta * ridge / 2 + log det(I + sum of outer(gradient, gradient) / ridge) / (2 beta)
+
+    The paper's experiments shrink each step by `delta=1/8`, which has no guarantee.
+    """
+
+    def __init__(self, assets: int, beta: float, delta: float, ridge: float) -> None:
         super().__init__(Simplex(assets))
         rate = _checks.positive("delta", delta) * (1 + 1 / _checks.positive("beta", beta))
-        self.step = NewtonStep(self.domain, 1.0, rate, lazy=True)
+        self.step = NewtonStep(self.domain, ridge, rate, lazy=True)
 
     def learn(self, draw: Array, feedback: Array) -> None:
         self.step.take(feedback, self.point)
@@ -87,17 +96,27 @@ def portfolio_for(method: Any, relatives: Array, names: Any = None, **options: A
     match method:
         case "eg":
             return Hedge(assets, rate=given.get("rate", 0.05))
+        case "ons" if given:
+            return NewtonPortfolio(assets, given.get("beta", 1.0), given.get("delta", 1 / 8), 1.0)
         case "ons":
-            return NewtonPortfolio(assets, **given)
+            return NewtonPortfolio(assets, beta=1 / 2, delta=1.0, ridge=assets)
         case "universal":
             return Universal(assets)
         case "bcrp":
-            return Constant(best_rebalanced(relatives))
+            return Constant(best_rebalanced(_filled(relatives)))
         case "market" | "uniform":
             return Constant(np.full(assets, 1 / assets), hold=method == "market")
         case "best-stock":
-            return Constant(np.eye(1, assets, int(np.log(relatives).sum(axis=0).argmax()))[0])
+            best = int(np.log(_filled(relatives)).sum(axis=0).argmax())
+            return Constant(np.eye(1, assets, best)[0])
     raise SettingsError(f"there is no method {method!r}; {suggest(method, METHODS)}")
+
+
+def _filled(relatives: Array) -> Array:
+    """For hindsight, an asset that is not listed does as well as an even mix of the others."""
+    if not np.isnan(relatives.sum()):
+        return relatives
+    return np.where(np.isnan(relatives), np.nanmean(relatives, axis=1, keepdims=True), relatives)
 
 
 def _checked(learner: Learner, assets: int, names: Any) -> Learner:

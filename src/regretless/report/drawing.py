@@ -77,7 +77,11 @@ def count_along(ax: Axes, label: str = "round") -> None:
 
 
 def draw_weights(
-    ax: Axes, rounds: NDArray[Any], weights: NDArray[Any], names: Sequence[Hashable] | None
+    ax: Axes,
+    rounds: NDArray[Any],
+    weights: NDArray[Any],
+    names: Sequence[Hashable] | None,
+    counted: bool = True,
 ) -> None:
     """The largest few columns over time: stacked if they are shares, and as lines if not."""
     order = np.argsort(-np.abs(weights).mean(axis=0), kind="stable")
@@ -94,4 +98,5 @@ def draw_weights(
         pairs = zip(shown, COLOURS, strict=False)
         handles = [ax.plot(rounds, weights[:, i], color=c, linewidth=1.2)[0] for i, c in pairs]
     legend(ax, list(zip(handles, labels, strict=True)), beside=True)
-    count_along(ax)
+    if counted:
+        count_along(ax)

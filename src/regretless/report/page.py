@@ -33,14 +33,17 @@ def write_page(
     headings: Sequence[str],
     rows: Iterable[Sequence[Any]],
     panels: Iterable[Panel],
+    more: Iterable[tuple[Sequence[str], Iterable[Sequence[Any]]]] = (),
 ) -> None:
-    """Write the page. Everything that is given is escaped, and the page may run no script."""
+    """Write the page, with `more` tables beside the first. All is escaped, and no script runs."""
     source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True).render(
         title=title,
         notes=notes,
-        headings=headings,
-        rows=[list(map(shown, row)) for row in rows],
+        tables=[
+            (top, [list(map(shown, row)) for row in body])
+            for top, body in [(headings, rows), *more]
+        ],
         pictures=[(caption, _picture(draw)) for caption, draw in panels],
     )
     Path(path).write_text(page, encoding="utf-8")

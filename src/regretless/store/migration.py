@@ -15,6 +15,9 @@ from regretless._jit.saving import UPGRADE, State, find
 from regretless.core import registry
 from regretless.core.tickets import Ticket
 from regretless.errors import InputError, SettingsError
+from regretless.forecasting.auto import MEAN, Auto
+from regretless.forecasting.combiner import Combiner
+from regretless.forecasting.losses import LOSSES, ForecastLoss
 from regretless.geometry.exponential import ExponentialWeights
 from regretless.geometry.hybrid import HybridWeights
 from regretless.geometry.newton import NewtonStep
@@ -31,6 +34,7 @@ from regretless.tuning.tuner import ELSEWHERE, Tuner
 # From 0.2.0, whose pickles have no format number.
 _CLASSES = {"Gauge": "RobustScale", "SlowLevel": "ManyTsallisWeights", "_Audited": "_CertifiedRule"}
 _CLASSES |= dict.fromkeys(["Curvature", "Drift", "Noise", "Probes"], "_Gone")
+_CLASSES |= dict.fromkeys(["Ridges", "Stack", "_Evidence"], "_Gone")
 _FIELDS: dict[str, dict[str, str | None]] = {  # by class, with None for a field that is gone
     "AdaGrad": {
         "weights": "inverse_rates",
@@ -44,6 +48,7 @@ _FIELDS: dict[str, dict[str, str | None]] = {  # by class, with None for a field
     "FixedShare": {"weight": "inverse_rate", "depth": "largest_score"},
     "GradientLearner": {"audited": "certifying"},
     "MirrorDescent": {"weight": "inverse_rate", "reach": "divergence"},
+    "Mixer": {"forecast": None},
     "OptimisticFTRL": {"point": None},
     "PolynomialRule": {"kept": "discount"},
     "RegularizedLearner": {"point": None},
@@ -135,8 +140,41 @@ def _tuner(old: State) -> State:
     return tuner._get_state() | kept | {"_book": (*book, draws)}
 
 
+def _combiner(old: State) -> State:
+    """A new one with the old one's learning. Open tickets count as forecasts from elsewhere."""
+    given, named = old["_arguments"]
+    combiner, mixer = Combiner(*given, **named), old["mixer"]
+    if isinstance(combiner.mixer, Auto):
+        _learn_from_stack(combiner.mixer, mixer._get_state())
+        mixer = combiner.mixer
+    *book, waiting = old["_book"]
+    draws = tuple((key, logged_draw(combiner, draw, key)) for key, draw in waiting)
+    kept = {name: old[name] for name in ("random", "rounds", "issued", "_arguments")}
+    old.clear()
+    return combiner._get_state() | kept | {"mixer": mixer, "_book": (*book, draws)}
+
+
+def _learn_from_stack(auto: Auto, stack: State) -> None:
+    """Take over the regrets, the regression that forgets alike, and the gain over the mean."""
+    polynomial, evidence = stack["mixers"][0].rule, stack["evidence"]._get_state()
+    hedge, gate = auto.hedge.rule, auto.gate
+    hedge.regrets[:], hedge.gap = polynomial.regrets, float(np.sqrt(polynomial.squares.mean())) / 2
+    gate.regrets[MEAN], gate.gap = -max(evidence["gain"], 0.0), evidence["gain_squares"] ** 0.5 / 3
+    for rule in hedge, gate:
+        rule.record(np.zeros(len(rule.prior)))
+    if auto.regressed:
+        regression, fit = auto.regression, stack["ridges"][1]._get_state()
+        kept = {name: fit[name] for name in ("gram", "moments", "mass", "boost", "rounds")}
+        regression.ridge._set_state(regression.ridge._get_state() | kept)
+        regression.ridge.slopes[:] = fit["slopes"].mean(axis=0)
+        regression.lowest[0], regression.highest[0] = stack["lowest"], stack["highest"]
+
+
 def logged_draw(learner: Any, draw: bytes, ticket: int | None) -> bytes:
-    """A draw of an earlier release's log as it is now: ending with its turn, which was its id."""
+    """A draw of an earlier release's log as it is now. A turn was the ticket's id."""
+    if isinstance(learner, Combiner) and len(draw) >= 8 * (2 + learner.count):
+        forecasts = np.frombuffer(draw, float, learner.count, offset=16)
+        return draw[:8] + learner.draw_for(None, None, forecasts)[8:]
     kept = learner.draw.nbytes - 8
     bandit = isinstance(learner, Bandit) and len(draw) == kept
     tuner = isinstance(learner, Tuner) and len(draw) == kept + 4 * 8
@@ -146,14 +184,14 @@ def logged_draw(learner: Any, draw: bytes, ticket: int | None) -> bytes:
 _ADDED: dict[str, Callable[[State], State]] = {  # each takes out the fields that it replaces
     "Ader": lambda old: {"descents": tuple(old["descents"])},
     "Bandit": _bandit,
-    "Combiner": lambda old: {"forecasts": np.zeros(old["count"])},
+    "Combiner": _combiner,
+    "ForecastLoss": lambda old: {"degree": ForecastLoss(LOSSES[old["kind"]], None).degree},
     "DelayedTsallis": lambda old: {"arm_weights": HybridWeights(old["k"])},
     "Exp3": _exp3,
     "Knob": lambda old: {"step": float(old["integer"])},
     "Learner": _learner,
     "OnlineNewtonStep": _newton,
     "SphericalLearner": lambda old: {"accounts": Accounts()},
-    "Stack": lambda old: {"mixers": tuple(old["mixers"]), "ridges": tuple(old["ridges"])},
     "TsallisINF": _tsallis,
     "Tuner": _tuner,
     "_InversePower": lambda old: {

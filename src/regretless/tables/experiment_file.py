@@ -62,7 +62,7 @@ def _environment(table: dict[str, Any], folder: Path) -> Any:
         raise SettingsError("a function can be given only from Python")
     delay, first = table.pop("delay", 0), list(registry.parameters(kind))[1]
     if first in ("losses", "relatives") and "file" in table:
-        table[first] = rg.read_table(folder / str(table.pop("file"))).numbers()
+        table[first] = rg.read_table(folder / str(table.pop("file")))
     if isinstance(table.get("jumps"), dict):
         table["jumps"] = {int(t) if t.isdecimal() else t: to for t, to in table["jumps"].items()}
     extra = ["delay", "file"] if first in ("losses", "relatives") else ["delay"]

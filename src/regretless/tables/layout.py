@@ -4,14 +4,16 @@ DuckDB's own sniffer takes padded titles for headers and splits decimal commas, 
 """
 
 import csv
+import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass
 
+from regretless.core.cells import decimal_mark, is_number, is_word
 from regretless.errors import TableError
-from regretless.tables.cells import decimal_mark, is_number, is_word
 
 MOST_COLUMNS = 50_000
+_LEADING = 16  # columns, among which labels are looked for early
 _WHOLE_LINE = "\x1f"  # a separator that never occurs, for a table of one column
 
 Row = tuple[int, list[str]]  # the number of lines up to its end, and its cells
@@ -25,6 +27,7 @@ class Layout:
     decimal: str
     skipped: int  # lines before the first row
     names: list[str]
+    words: list[int]  # the columns that start with nothing but words
 
 
 def _split(lines: list[str], separator: str) -> list[Row]:
@@ -121,6 +124,27 @@ def _is_units(cells: list[str]) -> bool:
     return all(re.fullmatch(r"-*|[(\[]\D*[)\]]", cell) for cell in cells)
 
 
+def _stacked(names: list[str], below: list[Row], numeric: list[int]) -> tuple[list[str], int]:
+    """The names from a header of several rows, as pandas writes one, and how many rows more."""
+    tiers, rest = [names], (cells + [""] * len(names) for _, cells in below[:3])
+    for cells in itertools.takewhile(lambda cells: not re.search(r"\d", cells[0]), rest):
+        if len(numeric) > 1 and all(is_word(cells[i]) for i in numeric):
+            tiers.append(cells[: len(names)])
+            continue
+        if len(tiers) > 1 and not any(cells[1:]):  # the name of the index has a row to itself
+            return [cells[0], *_joined(tiers, numeric)[1:]], len(tiers)
+        break
+    return _joined(tiers, numeric), len(tiers) - 1
+
+
+def _joined(tiers: list[list[str]], numeric: list[int]) -> list[str]:
+    """The first tier that tells the columns apart, or else all of them together."""
+    apart = (tier for tier in tiers if len({tier[i] for i in numeric}) == len(numeric))
+    names = next(apart, [" ".join(parts).strip() for parts in zip(*tiers, strict=True)])
+    own = set(numeric)
+    return [name if i in own else tiers[0][i] for i, name in enumerate(names)]
+
+
 def check_width(columns: int) -> None:
     """Refuse too many columns."""
     if columns > MOST_COLUMNS:
@@ -139,14 +163,19 @@ def find_layout(
     check_width(width)
     first, named = _header(rows[:200], width, header)
     start = first + named + (named and any(_is_units(cells) for _, cells in rows[first + 1 :][:1]))
+    names = rows[first][1] if named else [f"column{i + 1}" for i in range(width)]
+    if named and len(names) == width:
+        names, more = _stacked(names, rows[start:], _numeric_columns(rows[:200], width))
+        start += more
     body = rows[start:]
     if not body:
         raise TableError("the table has a header but no rows")
-    names = rows[first][1] if named else [f"column{i + 1}" for i in range(width)]
     if len(names) == width - 1 and any(cells[-1] for _, cells in body if len(cells) == width):
         if not is_word(body[0][1][0]):
             raise TableError(f"the header has {len(names)} names, but rows have {width} cells")
         names = ["", *names]  # R leaves out the name of its column of labels
     mark = decimal or decimal_mark((cell for _, cells in body for cell in cells), separator)
     skipped = rows[start - 1][0] if start else 0
-    return Layout(separator, mark, skipped, names + [""] * (width - len(names)))
+    full = [cells for _, cells in body[:20] if len(cells) >= width]
+    words = [i for i in range(min(width, _LEADING)) if full and all(is_word(c[i]) for c in full)]
+    return Layout(separator, mark, skipped, names + [""] * (width - len(names)), words)

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless import _checks
+from regretless._values import Floats
+from regretless.core.table import Table
 from regretless.errors import InputError, TableError, suggest
 from regretless.evaluation.evaluate import check_log
-from regretless.tables.sheet import Array, Sheet
 from regretless.tuning.knobs import Choice
 
 _USUAL = {
@@ -27,9 +28,9 @@ _FEW = 0.05  # of the rows
 class Log(NamedTuple):
     """The three arguments of `evaluate`, their columns, the policy in words, and notes."""
 
-    outcomes: Array
-    probabilities: Array
-    chances: Array
+    outcomes: Floats
+    probabilities: Floats
+    chances: Floats
     columns: list[str]
     policy: str
     notes: list[str]
@@ -39,21 +40,21 @@ class Results(NamedTuple):
     """The arguments of `observe_many`, and their columns."""
 
     actions: list[Any]
-    outcomes: Array
-    probabilities: Array | None
+    outcomes: Floats
+    probabilities: Floats | None
     columns: list[str]
     notes: list[str]
 
 
 def read_log(
-    log: Sheet,
+    log: Table,
     *,
     outcome: str | None = None,
     probability: str | None = None,
     action: str | None = None,
     target: str | None = None,
     always: str | None = None,
-    policy: Sheet | None = None,
+    policy: Table | None = None,
     by: str | None = None,
     actions: int | None = None,
     unanswered: float | str | None = None,
@@ -94,7 +95,7 @@ def read_log(
 
 
 def read_results(
-    log: Sheet,
+    log: Table,
     arms: Iterable[Hashable],
     *,
     action: str | None = None,
@@ -126,7 +127,7 @@ def read_results(
 
 
 def read_trials(
-    log: Sheet,
+    log: Table,
     knobs: Mapping[Hashable, Any],
     *,
     outcome: str | None = None,
@@ -157,8 +158,8 @@ def knob_heading(name: Hashable) -> str:
 
 
 def _outcomes(
-    log: Sheet, column: str, unanswered: float | str | None, failed: float | str | None
-) -> tuple[Array, NDArray[np.bool_], list[str]]:
+    log: Table, column: str, unanswered: float | str | None, failed: float | str | None
+) -> tuple[Floats, NDArray[np.bool_], list[str]]:
     """The outcomes, the rows to keep, and a note for each kind of row that had none.
 
     To leave out such rows is to assume that they are like the rest. So only a few are left out
@@ -195,23 +196,23 @@ def _stand_in(kind: str, given: float | str) -> float:
         raise InputError(f'--{kind} must be a number or "skip", not {given!r}') from None
 
 
-def _named(log: Sheet, role: str, given: str | None) -> str:
+def _named(log: Table, role: str, given: str | None) -> str:
     """The column that was named, or else the only one with a usual name."""
     found = [given] if given else list(filter(log.has, _USUAL[role]))
     if len(found) != 1:
         raise TableError(f"{log.source}: say which column is the {role}, with --{role}")
-    return log.names[log.find(found[0])]
+    return str(log.names[log.find(found[0])])
 
 
-def _labels(sheet: Sheet, name: str) -> list[str]:
+def _labels(table: Table, name: str) -> list[str]:
     """A column's text, without a spreadsheet's leading apostrophe or a whole number's `.0`."""
-    labels = [text.removeprefix("'") for text in sheet.texts(name)]
+    labels = [text.removeprefix("'") for text in table.texts(name)]
     if "" in labels:
-        raise TableError(f"{sheet.place(labels.index(''), name)}: the value is missing")
+        raise TableError(f"{table.place(labels.index(''), name)}: the value is missing")
     return [text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text for text in labels]
 
 
-def _from_policy(log: Sheet, taken: list[str], policy: Sheet, by: str | None) -> Any:
+def _from_policy(log: Table, taken: list[str], policy: Table, by: str | None) -> Any:
     """The policy's chance of each logged action. Its first column names the actions."""
     rows = {name: row for row, name in enumerate(_labels(policy, policy.names[0]))}
     names = policy.choose(ignore=policy.names[:1])

@@ -2,16 +2,20 @@
 
 import csv
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
 import numpy as np
 
-from regretless.tables.cells import is_number
+from regretless.core.cells import is_number, query
+from regretless.core.columns import Coded
 
-_BLOCK = 256  # rows
+_BLOCK = 2**19  # numbers that are spelt at a time, which DuckDB does quicker than Python
+_SPELT = "SELECT coalesce(nullif(number, 'nan')::VARCHAR, '') FROM block"
+# The csv module quotes only the line ends that it uses, so it is given both.
+_write = csv.writer(SimpleNamespace(write=str), lineterminator="\r\n").writerow
 
 
 def _cell(value: Any) -> Any:
@@ -22,26 +26,27 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def _line_maker() -> Callable[[Iterable[Any]], str]:
-    """Gives a row as a line, with no end. The csv module quotes only the line ends that it uses."""
-    write = csv.writer(SimpleNamespace(write=str), lineterminator="\r\n").writerow
-    return lambda row: write(map(_cell, row))[:-2]
+def _line(row: Iterable[Any]) -> str:
+    return str(_write(list(map(_cell, row)))[:-2])
 
 
 def write_csv(stream: TextIO, header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
     """Write a header and rows."""
-    line = _line_maker()
     for row in itertools.chain([header], rows):
-        stream.write(line(row) + "\n")
+        stream.write(_line(row) + "\n")
 
 
-def save_numbers(path: Path, header: Sequence[Any], labels: Sequence[Any], *columns: Any) -> None:
-    """Write a label for each row, then columns and tables of numbers."""
+def save_table(path: Path, header: Sequence[Any], labels: list[Coded], *columns: Any) -> None:
+    """Write columns of labels, then columns and tables of numbers."""
+    cells = [
+        np.array([_line([text, ""])[:-1] for text in own.spelt()], object)[own.codes]
+        for own in labels
+    ]
+    step = 1 + _BLOCK // len(header)
     with path.open("w", encoding="utf-8", newline="") as stream:
         write_csv(stream, header, ())
-        line = _line_maker()  # only labels need the csv module, which is slow
-        for first in range(0, len(labels), _BLOCK):
-            block = np.column_stack([column[first : first + _BLOCK] for column in columns])
-            for label, numbers in zip(labels[first : first + _BLOCK], block.tolist(), strict=True):
-                stream.write(line([label, ""]))
-                stream.write(",".join(map(repr, numbers)).replace("nan", "") + "\n")
+        for rows in (slice(first, first + step) for first in range(0, len(cells[0]), step)):
+            block = {"number": np.column_stack([column[rows] for column in columns]).reshape(-1)}
+            numbers = query(_SPELT, block=block)[0].reshape(-1, len(header) - len(cells))
+            lines = np.column_stack([*(own[rows] for own in cells), numbers]).tolist()
+            stream.write("\n".join(map(",".join, lines)) + "\n")

@@ -1,7 +1,8 @@
 """What the text of one cell means: a number as some country writes it, a gap, or a word."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from regretless.errors import TableError
 
@@ -12,6 +13,7 @@ GAPS = frozenset(
     [
         *("na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "#nv", "nan", "-nan", "nat", "null"),
         *("none", "nil", "missing", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".", "..", "\\n"),
+        *("nd", "n.d.", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     ]
 )
 _SPACES = " \t\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
@@ -67,8 +69,9 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def expression(cell: str, decimal: str) -> str:
-    """SQL that turns a text cell into a float."""
+def expression(cell: str, decimal: str, missing: Iterable[str] = ()) -> str:
+    """SQL that turns a text cell into a float. `missing` are more words that mark a gap."""
+    gaps = ", ".join(map(quoted, sorted(GAPS.union(mark.lower() for mark in missing))))
     text = f"trim({cell}, {quoted(_SPACES)})"
     signed = f"translate({text}, {quoted('(' + _MINUS)}, '--')"
     bare = f"replace(regexp_replace({signed}, '[^-+0-9eE{decimal}]', '', 'g'), ',', '.')"
@@ -78,9 +81,42 @@ def expression(cell: str, decimal: str) -> str:
         WHEN {text} = '' THEN NULL
         WHEN regexp_full_match({text}, {quoted(_pattern(decimal))})
             THEN CAST({bare} AS DOUBLE) / (CASE WHEN contains({cell}, '%') THEN 100 ELSE 1 END)
-        WHEN lower({text}) IN ({", ".join(map(quoted, sorted(GAPS)))}) THEN 'nan'::DOUBLE
+        WHEN lower({text}) IN ({gaps}) THEN 'nan'::DOUBLE
         WHEN lower({text}) IN ('true', 'false') THEN (lower({text}) = 'true')::DOUBLE
         WHEN regexp_full_match({text}, '[-+]?[0-9]+([.,][0-9]+)? ?[a-zA-Zµ°]*') THEN '-inf'::DOUBLE
         ELSE 'inf'::DOUBLE END"""
     plain = cell if decimal == "." else f"replace(replace({cell}, '.', '!'), ',', '.')"
     return f"coalesce(TRY_CAST({plain} AS DOUBLE), {careful})"
+
+
+def query(sql: str, **tables: Any) -> list[Any]:
+    """The columns of DuckDB's answer, in which NULL is masked."""
+    import duckdb
+
+    settings: Any = {"temp_directory": "", "autoinstall_known_extensions": False}
+    try:
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            for name, table in tables.items():
+                connection.register(name, table)
+            return list(connection.execute(sql).fetchnumpy().values())
+    except duckdb.Error as error:
+        raise TableError(str(error).splitlines()[0]) from None
+
+
+def listed(texts: Iterable[str]) -> str:
+    """Texts as an SQL list, which is parsed far quicker as one literal."""
+    joined = "\x1f".join(text.replace("\x1f", " ") for text in texts).replace("\0", " ")
+    return f"string_split({quoted(joined)}, '\x1f')"
+
+
+def numbers_in(
+    texts: Sequence[str], decimal: str | None = None, missing: Iterable[str] = ()
+) -> Any:
+    """What `expression` makes of some cells."""
+    sample = texts[:: 1 + len(texts) // 1000]
+    special = {"true", "false", *map(str.lower, missing)}
+    if all(map(is_word, sample)) and special.isdisjoint(map(str.lower, sample)):
+        return [WORD if text else None for text in texts]
+    value = expression("cell", decimal or decimal_mark(sample, ","), missing)
+    return query(f"SELECT {value} FROM (SELECT unnest({listed(texts)}) AS cell)")[0].tolist()

@@ -1,0 +1,42 @@
+"""Combines forecasts by one rule over the experts: ML-Poly, BOA or the prior."""
+
+from typing import Any
+
+import numpy as np
+
+from regretless._jit import Array, Part
+from regretless._numerics.vectors import dot
+from regretless.forecasting.losses import ForecastLoss
+from regretless.forecasting.row import Row, apart
+
+
+class Mixer(Part):
+    """Learns row by row, from the regret of the forecast that it would make now."""
+
+    notes = 0  # how many numbers it needs to remember with each forecast
+
+    def __init__(self, rule: Any, loss: ForecastLoss, gradient: bool = True) -> None:
+        self.rule, self.loss, self.gradient = rule, loss, gradient
+        self.weights, self.regrets = np.zeros(len(rule.prior)), np.zeros(len(rule.prior))
+
+    def grow(self, series: int) -> None:
+        """Make room for so many series."""
+
+    def mix(self, row: Row, notes: Array) -> float:
+        """Work out `weights`, and give the combined forecast."""
+        self.rule.weigh(row.awake, self.weights)
+        return dot(self.weights, row.forecasts)
+
+    def absorb(self, row: Row, notes: Array) -> None:
+        """Learn from a row's target."""
+        forecast, loss = self.mix(row, notes), self.loss
+        slope = loss.slope(forecast, row.target, 0.0)
+        for i, own in enumerate(row.forecasts):
+            regret = -slope * apart(own, forecast)
+            if not self.gradient:
+                regret = loss.value(forecast, row.target) - loss.value(own, row.target)
+            self.regrets[i] = row.weight * row.awake[i] * regret
+        self.rule.record(self.regrets)
+
+    def end_round(self, series: int) -> None:
+        """Note that a forecast is wanted, after targets of some of so many series."""
