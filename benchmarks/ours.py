@@ -103,7 +103,8 @@ def _(dim):
 
 def backtested(method, days):
     relatives = portfolios.nyse(days)[1]
-    return lambda: rg.backtest(relatives=relatives, method=method).wealth, 1
+    paper = {"beta": 1, "delta": 1 / 8} if method == "ons" else {}  # as the peers have it
+    return lambda: rg.backtest(relatives=relatives, method=method, **paper).wealth, 1
 
 
 for workload, method, lengths in (

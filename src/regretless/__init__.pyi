@@ -17,6 +17,9 @@ from .errors import TableError as TableError
 from .errors import TicketError as TicketError
 from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.logs import read_log as read_log
+from .evaluation.logs import read_results as read_results
+from .evaluation.logs import read_trials as read_trials
 from .experiments.checks import check as check
 from .experiments.comparison import Comparison as Comparison
 from .experiments.flow import mirror_flow as mirror_flow
@@ -89,9 +92,6 @@ from .store.migration import load as load
 from .store.store import Store as Store
 from .store.stored import StoredLearner as StoredLearner
 from .tables.experiment_file import read_experiment as read_experiment
-from .tables.logs import read_log as read_log
-from .tables.logs import read_results as read_results
-from .tables.logs import read_trials as read_trials
 from .tables.reader import read_table as read_table
 from .tuning.knobs import Choice as Choice
 from .tuning.knobs import Knob as Knob

@@ -120,6 +120,7 @@ SAVED = {
         **{"ETS-lo-90": f.ETS - 9, "ETS-hi-90": f.ETS + 9}
     ),
     "a year and an index": lambda f: f.assign(year=2024).reset_index(),
+    "a name in another case": lambda f: f.assign(unique_id=f.unique_id.mask(f.index == 4, "S0 ")),
     "keys last": lambda f: f[["y", *MODELS, "cutoff", "ds", "unique_id"]],
 }
 
@@ -152,7 +153,7 @@ def test_the_output_keeps_keys_and_order(command, write, tmp_path):
     saved = pd.read_csv(tmp_path / "o.csv", parse_dates=["ds", "cutoff"]).iloc[:, :7]
     pd.testing.assert_frame_equal(saved, result.to_frame().reset_index(), check_dtype=False)
     page = (tmp_path / "r.html").read_text()
-    assert all(words in page for words in ("The cutoff is cutoff", "method auto", "targets inside"))
+    assert all(words in page for words in ("cutoff from cutoff", "method auto", "targets inside"))
 
 
 def test_targets_in_a_table_of_their_own(command, write):

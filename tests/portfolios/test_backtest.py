@@ -111,6 +111,8 @@ def test_prices_relatives_returns_and_long_tables_agree(prices, command, write):
             run.weights, expected.weights, check_names=False, check_freq=False
         )
         assert run.figures() == pytest.approx(expected.figures())
+    with pytest.raises(rg.TableError, match="the dates repeat"):
+        rg.backtest(prices=long.drop(columns="ticker"))
     text = long.to_csv(index=False)
     assert rg.backtest(prices=pl.read_csv(text.encode())).weights.columns == ["date", *"ABC"]
     assert command.json("backtest", write(text), "--prices")["sharpe"] == pytest.approx(

@@ -79,6 +79,14 @@ def coordinates(action):
     return [coordinates(one) for one in action] if isinstance(action, list) else action
 
 
+def combiner_with_a_favourite():
+    """A combiner that has learned to trust one expert, and a ticket that is still open."""
+    rng, combiner = np.random.default_rng(0), rg.Combiner(["good", "high", "noisy"])
+    for target in rng.normal(100, 20, 300):
+        combiner.tell(combiner.ask(target + rng.normal([0, 20, 0], [2, 10, 30])), target)
+    return combiner, combiner.ask([101.0, 120.0, 90.0])
+
+
 def arguments(learner, step):
     """What to pass to `ask`. Every fifth round uses what the learner can take."""
     row, name = np.random.default_rng(step).random(3).round(3).tolist(), type(learner).__name__
@@ -160,6 +168,7 @@ def main(folder, url):
     dump = subprocess.check_output(["pg_dump", *options, url])
     save("store.sql", re.sub(rb"(?m)^(--|\\).*\n", b"", dump))
     save("learners.pickle", pickle.dumps(pickles))
+    save("combiner.pickle", pickle.dumps(combiner_with_a_favourite()))
     save("expected.json", json.dumps(expected).encode())
 
 

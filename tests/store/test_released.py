@@ -54,7 +54,8 @@ def assert_goes_on_alike(learner, name):
         assert ticket.id == step["id"]
         if "Bandit" not in name and name != "Tuner":  # these now choose otherwise
             action = leaves(as_json(ticket.action))
-            assert action == pytest.approx(leaves(step["action"]), abs=1e-7)
+            near = 0.01 if name == "Combiner" else 1e-7  # its default has another method
+            assert action == pytest.approx(leaves(step["action"]), abs=near)
         learner.tell(ticket, step["feedback"])
 
 
@@ -143,3 +144,10 @@ def test_an_ask_that_is_now_refused_does_not_stop_a_store_opening(released):
 def test_what_is_not_a_whole_pickle(content):
     with pytest.raises(rg.InputError, match="not a whole pickle"):
         rg.load(content)
+
+
+def test_a_combiner_keeps_what_it_has_learned():
+    combiner, ticket = rg.load(sample("combiner.pickle"))
+    combiner.tell(ticket, 100.0)
+    assert combiner.rounds == 301
+    assert combiner.ask({"good": 100, "high": 130, "noisy": 160}).action < 112  # the mean is 130

@@ -16,7 +16,7 @@ def export(
     store: Where, name: Name, output: shared.Output = None, json: shared.Json = False
 ) -> None:
     """Print every ticket as CSV, answered or not, which evaluate reads as it is."""
-    from regretless.tables.logs import knob_heading
+    from regretless.evaluation.logs import knob_heading
     from regretless.tables.writer import write_csv
 
     shared.check_targets(output, sources=[store])

@@ -21,6 +21,7 @@ _GROUPERS = _SPACES[0] + _SPACES[2:] + "'\N{RIGHT SINGLE QUOTATION MARK}"
 _MINUS = "\N{MINUS SIGN}"
 _CURRENCY = "[$€£¥]"
 _DATE = r"^\d+[-/:]\d|^\d\d?\.\d\d?\."  # only to settle the commonest words early
+_WITH_UNIT = "[-+]?[0-9]+([.,][0-9]+)? ?[a-zA-Zµ°]*"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -83,7 +84,7 @@ def expression(cell: str, decimal: str, missing: Iterable[str] = ()) -> str:
             THEN CAST({bare} AS DOUBLE) / (CASE WHEN contains({cell}, '%') THEN 100 ELSE 1 END)
         WHEN lower({text}) IN ({gaps}) THEN 'nan'::DOUBLE
         WHEN lower({text}) IN ('true', 'false') THEN (lower({text}) = 'true')::DOUBLE
-        WHEN regexp_full_match({text}, '[-+]?[0-9]+([.,][0-9]+)? ?[a-zA-Zµ°]*') THEN '-inf'::DOUBLE
+        WHEN regexp_full_match({text}, {quoted(_WITH_UNIT)}) THEN '-inf'::DOUBLE
         ELSE 'inf'::DOUBLE END"""
     plain = cell if decimal == "." else f"replace(replace({cell}, '.', '!'), ',', '.')"
     return f"coalesce(TRY_CAST({plain} AS DOUBLE), {careful})"
@@ -115,8 +116,8 @@ def numbers_in(
 ) -> Any:
     """What `expression` makes of some cells."""
     sample = texts[:: 1 + len(texts) // 1000]
-    special = {"true", "false", *map(str.lower, missing)}
-    if all(map(is_word, sample)) and special.isdisjoint(map(str.lower, sample)):
+    special = re.compile("|".join([_WITH_UNIT, "true", "false", *map(re.escape, missing)]), re.I)
+    if all(map(is_word, sample)) and not any(map(special.fullmatch, sample)):
         return [WORD if text else None for text in texts]
     value = expression("cell", decimal or decimal_mark(sample, ","), missing)
     return query(f"SELECT {value} FROM (SELECT unnest({listed(texts)}) AS cell)")[0].tolist()

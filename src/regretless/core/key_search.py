@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Hashable, Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -37,6 +38,7 @@ def find_keys(table: Columns, series: Any, time: Any, cutoff: Hashable) -> Keys:
         times = search.refined(times)
         if series is None:
             search.series_by_values(times)
+        search.respell_series(times)
         if time is not None or search.cutoff is not None or search.is_an_order(times):
             return Keys(search.roles, search.settled(times), search.series, search.cutoff)
     return Keys(search.roles | {"time": []}, None, search.series)
@@ -153,6 +155,21 @@ class _Search:
                     self.assign("series", own)
                 self.code_series()
                 return
+
+    def respell_series(self, times: Times) -> None:
+        """Names that differ only in case or the like are one series, if they never share a time."""
+        if self.series is None:
+            return
+        values, codes = self.series
+        plain = Coded.of([normalize("NFKC", str(one)).casefold().rstrip(".") for one in values])
+        merged = plain.codes[codes]
+        if len(plain.values) < len(values):
+            own = joined(times.values, merged, self.cutoff)
+            if len(self.table) - 1 - own.max() == self.repeats(times):
+                rarest_first = np.argsort(np.bincount(codes), kind="stable")
+                usual = dict(zip(plain.codes[rarest_first], rarest_first, strict=True))
+                kept, places = ranks(np.array([usual[code] for code in plain.codes]))
+                self.series = Coded([values[i] for i in kept], places[codes])
 
     # The time.
 

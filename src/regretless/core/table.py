@@ -78,12 +78,12 @@ class Table(Columns):
 
     def key_notes(self) -> list[str]:
         """Which columns were taken as keys, in words."""
-        roles = {
-            role: " and ".join(str(self.names[i]) or "the first column" for i in columns)
+        keys = (
+            f"{role} from {' and '.join(str(self.names[i]) or 'the first column' for i in columns)}"
             for role, columns in self.keys.columns.items()
             if columns
-        }
-        notes = [f"The {role} is {names}." for role, names in roles.items()]
+        )
+        notes = [f"Keys: {listed}."] if (listed := "; ".join(keys)) else []
         return notes + ["Rows were put in order of time."] * (self.order is not None)
 
     def label_columns(self) -> list[int]:

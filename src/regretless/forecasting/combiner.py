@@ -93,7 +93,8 @@ class Combiner(Learner):
     References
     ----------
     De Rooij, van Erven, Grünwald and Koolen (2014), "Follow the leader if you can, hedge if you
-    must". https://arxiv.org/abs/1301.0534
+    must".
+    https://arxiv.org/abs/1301.0534
 
     Examples
     --------
@@ -146,7 +147,7 @@ class Combiner(Learner):
         self.slots: dict[Hashable, int] = {None: 0}  # the number of each series
         self.horizons = 1
         self.mixed = self.told = False  # whether `act` has just mixed; whether a round is open
-        self.excess = 0.0
+        self.excess, self.mixes = 0.0, 0  # the regret; how many forecasts this round has had
 
     @property
     def weights(self) -> Any:
@@ -265,13 +266,14 @@ class Combiner(Learner):
             self.told = False
             self.mixer.end_round(self.units.count)
             self.ranges.end_round(self.units.count)
-            self.row.round += 1
+            self.row.round, self.mixes = self.row.round + 1, 0
 
     @noinline
     def mix(self, draw: Array) -> None:
         """Write into a draw the combination of its forecasts, or NaN if there are none."""
         self.end_round()
         draw[FORECAST], draw[ROUND] = math.nan, self.row.round
+        self.mixes += 1
         if self.load(draw):
             self.units.meet(self.row.series)
             draw[FORECAST] = self.mixer.mix(self.row, draw[EXPERTS + self.count : self.last_notes])
@@ -309,8 +311,11 @@ class Combiner(Learner):
         if math.isnan(draw[ROUND]):  # judge what would be forecast now
             self.mix(draw)
         row = self.row
-        if not self.load(draw):
+        if math.isnan(draw[FORECAST]):
             return
+        row.fresh = self.mixes == 1 and draw[ROUND] == row.round and not self.told
+        if not row.fresh:
+            self.load(draw)
         row.issued, row.target, self.told = draw[FORECAST], feedback[0], True
         row.wait = 1.0 + max(row.round - draw[ROUND], 0.0)
         self.units.measure(row)

@@ -29,13 +29,16 @@ class Mixer(Part):
 
     def absorb(self, row: Row, notes: Array) -> None:
         """Learn from a row's target."""
-        forecast, loss = self.mix(row, notes), self.loss
+        forecast, loss = row.issued if row.fresh else self.mix(row, notes), self.loss
         slope = loss.slope(forecast, row.target, 0.0)
-        for i, own in enumerate(row.forecasts):
-            regret = -slope * apart(own, forecast)
-            if not self.gradient:
-                regret = loss.value(forecast, row.target) - loss.value(own, row.target)
-            self.regrets[i] = row.weight * row.awake[i] * regret
+        regrets, forecasts, awake = self.regrets, row.forecasts, row.awake
+        factor = -row.weight * slope
+        for i in range(len(regrets)):
+            regrets[i] = factor * awake[i] * apart(forecasts[i], forecast)
+        if not self.gradient:
+            for i in range(len(regrets)):
+                excess = loss.value(forecast, row.target) - loss.value(forecasts[i], row.target)
+                regrets[i] = row.weight * awake[i] * excess
         self.rule.record(self.regrets)
 
     def end_round(self, series: int) -> None:

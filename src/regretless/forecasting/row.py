@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regretless._jit import Array, Part, jit
+from regretless._jit import Array, Part, jit, reduction
 
 ROUNDING = 1e-13  # forecasts that differ by less than this share of their size are equal
 
@@ -20,6 +20,8 @@ class Row(Part):
         The prior over the experts awake, and their forecast under it: the plain average.
     issued
         The combined forecast that was given out.
+    fresh
+        Whether it is the row that was last mixed, and nothing has been learned since.
     round, wait
         How many rounds have ended, and how many it took for its target to count.
     unit, weight
@@ -33,26 +35,35 @@ class Row(Part):
         self.forecasts, self.awake = np.zeros(len(prior)), np.zeros(len(prior))
         self.deviations, self.shares = np.zeros(len(prior)), np.zeros(len(prior))
         self.mean = self.issued = self.target = 0.0
-        self.round, self.wait = 0, 1.0
+        self.fresh, self.round, self.wait = False, 0, 1.0
         self.unit, self.weight, self.belief = 1.0, 1.0, 1.0
 
     def load(self, forecasts: Array) -> bool:
         """Take forecasts that may have gaps. False if there is nothing else."""
-        given, awake, shares = self.forecasts, self.awake, self.shares
-        mass = mean = 0.0
-        for i in range(len(given)):
-            missing = math.isnan(forecasts[i])
-            given[i], awake[i] = 0.0 if missing else forecasts[i], 0.0 if missing else 1.0
-            shares[i] = awake[i] * self.prior[i]
-            mass += shares[i]
-            mean += shares[i] * given[i]
+        mass, total = _split(forecasts, self.prior, self.forecasts, self.awake)
         if mass == 0.0:
             return False
-        self.mean, inverse = mean / mass, 1.0 / mass
+        self.mean = mean = total / mass
+        given, awake, inverse = self.forecasts, self.awake, 1.0 / mass
         for i in range(len(given)):
-            shares[i] *= inverse
-            self.deviations[i] = awake[i] * apart(given[i], self.mean)
+            self.shares[i] = awake[i] * self.prior[i] * inverse
+        for i in range(len(given)):
+            self.deviations[i] = awake[i] * apart(given[i], mean)
         return True
+
+
+@jit
+@reduction
+def _split(forecasts: Array, prior: Array, given: Array, awake: Array) -> tuple[float, float]:
+    """Write the forecasts and who is awake. Give the prior's mass on them, and its sum of them."""
+    mass = total = 0.0
+    for i in range(len(given)):
+        missing = math.isnan(forecasts[i])
+        own, present = 0.0 if missing else forecasts[i], 0.0 if missing else 1.0
+        given[i], awake[i] = own, present
+        mass += present * prior[i]
+        total += own * prior[i]
+    return mass, total
 
 
 @jit

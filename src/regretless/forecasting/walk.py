@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regretless._jit import Array, constant, noinline
+from regretless._jit import Array, constant
 from regretless._numerics.vectors import assign, dot, total
 from regretless.core.columns import Indices
 from regretless.experiments.loop import Loop, Prompt
@@ -18,17 +18,17 @@ class Scheduled(Prompt):
 
     def __init__(self, plan: Schedule, width: int) -> None:
         self.arrivals, self.due = constant(plan.arrivals, int), np.append(plan.due, len(plan.due))
-        told_before = np.searchsorted(plan.due, np.arange(len(plan.due)), "right")
+        told_before = np.bincount(plan.due, minlength=len(plan.due)).cumsum()
         waiting = int((told_before - plan.arrivals).max())
         self.draws, self.targets = np.empty((waiting, width)), np.empty((waiting, 1))
         self.delivered = 0
 
-    @noinline
     def deliver(self, loop: Any, t: int, draw: Array, feedback: Array) -> None:
-        assign(self.draws[t % len(self.draws)], draw)
-        assign(self.targets[t % len(self.draws)], feedback)
+        slot = t % len(self.draws) if len(self.draws) > 1 else 0  # dividing is slow
+        assign(self.draws[slot], draw)
+        assign(self.targets[slot], feedback)
         while self.delivered < self.due[t + 1]:
-            slot = self.arrivals[self.delivered] % len(self.draws)
+            slot = self.arrivals[self.delivered] % len(self.draws) if len(self.draws) > 1 else 0
             loop.teach(self.draws[slot], self.targets[slot])
             self.delivered += 1
 

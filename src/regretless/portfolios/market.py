@@ -58,13 +58,15 @@ def read_market(
         columns, names = (
             _closes(columns) if kind == "prices" else (names := _returns(columns), names)
         )
-    series, rows = table.keys.series, np.arange(len(table))
+    time, series, rows = table.keys.time, table.keys.series, np.arange(len(table))
     if series and (len(series.values) > 1 or len(columns) == 1):
         if len(columns) > 1:
             raise TableError(
                 f"{table.source}: say with columns which of {columns} holds the {kind}"
             )
         (values, rows), names = table.wide(columns[0]), list(series.values)
+    elif len(columns) == 1 and time and not len(only) and len(set(time.values)) < 0.6 * len(table):
+        raise TableError(f"{table.source}: the dates repeat, and no column says of which asset")
     else:
         values, series = table.numbers(columns, gaps=True, own=kind == "relatives"), None
 
@@ -135,9 +137,11 @@ def _bridged(values: Array, prices: bool) -> tuple[Array, Mask, list[str]]:
     latest = np.maximum.accumulate(np.where(known, steps, -1), axis=0)
     inside = ~known & (latest >= 0) & (steps < latest[-1])
     filled = np.where(inside, np.take_along_axis(values, latest, 0) if prices else 1.0, values)
-    notes = [f"{inside.sum():,} gaps count as no change in price."] * bool(inside.any())
+    notes = [f"Gaps that count as no change in price: {inside.sum():,}."] * bool(inside.any())
     if count := np.isnan(filled[latest.max(axis=1) == steps[:, 0]]).any(axis=0).sum():
-        notes.append(f"{count:,} assets list late or leave, and have weight 0 while unlisted.")
+        notes.append(
+            f"Assets that list late or leave: {count:,}. They have weight 0 while unlisted."
+        )
     return filled, latest[-1] == latest.max(), notes
 
 

@@ -178,9 +178,9 @@ def write_backtest(path: str | os.PathLike[str], result: Backtest, notes: list[s
         )
         lines = [ax.plot(along, one.arrays["wealth"][some], color=c, lw=1.2)[0] for one, c in pairs]
         legend(ax, list(zip(lines, runs, strict=True)))
-        ax.set(title="Wealth", yscale="log")
+        curves = np.array([one.arrays["wealth"][some] for one in runs.values()])
+        ax.set(title="Wealth", yscale="log" if curves.max() > 10 * curves.min() else "linear")
         ax.yaxis.set_major_formatter("{x:g}")
-        ax.yaxis.set_minor_formatter("{x:g}" if np.divide(*ax.get_ylim()) > 0.1 else "")
 
     panels: list[Panel] = [
         ("Net of fees. The best stock and the best rebalanced portfolio use hindsight.", wealth),

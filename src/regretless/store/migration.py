@@ -15,7 +15,7 @@ from regretless._jit.saving import UPGRADE, State, find
 from regretless.core import registry
 from regretless.core.tickets import Ticket
 from regretless.errors import InputError, SettingsError
-from regretless.forecasting.auto import MEAN, Auto
+from regretless.forecasting.auto import Auto
 from regretless.forecasting.combiner import Combiner
 from regretless.forecasting.losses import LOSSES, ForecastLoss
 from regretless.geometry.exponential import ExponentialWeights
@@ -159,7 +159,8 @@ def _learn_from_stack(auto: Auto, stack: State) -> None:
     polynomial, evidence = stack["mixers"][0].rule, stack["evidence"]._get_state()
     hedge, gate = auto.hedge.rule, auto.gate
     hedge.regrets[:], hedge.gap = polynomial.regrets, float(np.sqrt(polynomial.squares.mean())) / 2
-    gate.regrets[MEAN], gate.gap = -max(evidence["gain"], 0.0), evidence["gain_squares"] ** 0.5 / 3
+    gate.regrets[:] = np.minimum([-evidence["gain"], evidence["gain"]], 0.0)
+    gate.gap = evidence["gain_squares"] ** 0.5 / 3
     for rule in hedge, gate:
         rule.record(np.zeros(len(rule.prior)))
     if auto.regressed:

@@ -128,7 +128,8 @@ def _stacked(names: list[str], below: list[Row], numeric: list[int]) -> tuple[li
     """The names from a header of several rows, as pandas writes one, and how many rows more."""
     tiers, rest = [names], (cells + [""] * len(names) for _, cells in below[:3])
     for cells in itertools.takewhile(lambda cells: not re.search(r"\d", cells[0]), rest):
-        if len(numeric) > 1 and all(is_word(cells[i]) for i in numeric):
+        merged = len(numeric) > 1 or len(set(names)) < len(names)
+        if merged and all(is_word(cells[i]) for i in numeric):
             tiers.append(cells[: len(names)])
             continue
         if len(tiers) > 1 and not any(cells[1:]):  # the name of the index has a row to itself
@@ -139,10 +140,13 @@ def _stacked(names: list[str], below: list[Row], numeric: list[int]) -> tuple[li
 
 def _joined(tiers: list[list[str]], numeric: list[int]) -> list[str]:
     """The first tier that tells the columns apart, or else all of them together."""
-    apart = (tier for tier in tiers if len({tier[i] for i in numeric}) == len(numeric))
+    apart = (tier for tier in tiers if len(set(tier)) == len(tier) or len(tiers) == 1)
     names = next(apart, [" ".join(parts).strip() for parts in zip(*tiers, strict=True)])
-    own = set(numeric)
-    return [name if i in own else tiers[0][i] for i, name in enumerate(names)]
+    own, counts = set(numeric), Counter(top := tiers[0])
+    return [
+        top[i] if i not in own and top[i] and counts[top[i]] == 1 else names[i]
+        for i in range(len(top))
+    ]
 
 
 def check_width(columns: int) -> None:

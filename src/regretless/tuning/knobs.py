@@ -19,6 +19,8 @@ class Knob(Part):
     Tuning begins at `start`, or else in the middle of the scale.
     """
 
+    listed = False  # whether its values are a list, and so text in a table
+
     def __init__(
         self,
         low: float,
@@ -77,6 +79,8 @@ class Choice(Part):
 
     Tuning begins at the first, unless the `Tuner` is given a `start`.
     """
+
+    listed = True
 
     def __init__(self, values: Iterable[Any]) -> None:
         if isinstance(values, set | frozenset | Mapping) or not _values.is_collection(values):

@@ -13,7 +13,6 @@ from regretless._values import Floats
 from regretless.core.table import Table
 from regretless.errors import InputError, TableError, suggest
 from regretless.evaluation.evaluate import check_log
-from regretless.tuning.knobs import Choice
 
 _USUAL = {
     "outcome": ("outcome", "loss", "reward", "click", "cost"),
@@ -140,7 +139,7 @@ def read_trials(
     columns: dict[Hashable, list[Any]] = {}
     for name, knob in ((name, knob) for name, knob in knobs.items() if knob.low < knob.high):
         used.append(column := log.names[log.find(knob_heading(name))])
-        cells = _labels(log, column) if isinstance(knob, Choice) else log.numbers([column])[:, 0]
+        cells = _labels(log, column) if knob.listed else log.numbers([column])[:, 0]
         columns[name] = []
         for row in np.flatnonzero(kept).tolist():
             try:
