@@ -150,4 +150,4 @@ def test_a_combiner_keeps_what_it_has_learned():
     combiner, ticket = rg.load(sample("combiner.pickle"))
     combiner.tell(ticket, 100.0)
     assert combiner.rounds == 301
-    assert combiner.ask({"good": 100, "high": 130, "noisy": 160}).action < 112  # the mean is 130
+    assert combiner.ask({"good": 100, "high": 130, "noisy": 160}).action < 108  # the mean is 130

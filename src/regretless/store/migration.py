@@ -163,6 +163,8 @@ def _learn_from_stack(auto: Auto, stack: State) -> None:
     gate.gap = evidence["gain_squares"] ** 0.5 / 3
     for rule in hedge, gate:
         rule.record(np.zeros(len(rule.prior)))
+    weights = stack["mixers"][1].weights  # faint losses give these, until there are real ones
+    auto.form.losses[0] = 1e-150 / np.sqrt(weights + 1e-4)
     if auto.regressed:
         regression, fit = auto.regression, stack["ridges"][1]._get_state()
         kept = {name: fit[name] for name in ("gram", "moments", "mass", "boost", "rounds")}
