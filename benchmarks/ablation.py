@@ -1,6 +1,8 @@
 """What each part of a default is worth: its scores with that part out, over those with all in.
 
-python -m benchmarks.ablation bandit|tuner [--first-seed 5000] [--seeds 20]
+python -m benchmarks.ablation bandit|tuner|context [--first-seed 5000] [--seeds 20]
+
+For context, CONTEXT_TABLES in the environment may name the folder of tables.
 """
 
 import math
@@ -9,13 +11,14 @@ import os
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import gmean
 
 import regretless as rg
-from benchmarks import arm_problems, arms, traffic_problems
+from benchmarks import arm_problems, arms, context, context_problems, traffic_problems
 
 BANDIT = {  # the constants or methods to replace
     "the filters that drift": {"models.means._DRIFTS": ((0.0, 0.0),)},
@@ -50,7 +53,17 @@ TUNER = {
     "clipping": {"tuning.endgame._CLIP": math.inf},
     "stalls": {"tuning.stalls._ONE_SIDED": math.inf},
 }
-WITHOUT = {"bandit": BANDIT, "tuner": TUNER}
+CONTEXT = {
+    "the linear model": {"routing.predictors._SLOPES": 1e-6},
+    "the additive model": {"routing.predictors._ADDITIVE": 1e-6},
+    "neighbours": {"routing.contextual._STRENGTH": 1e9},
+    "learning the stack's weights": {"routing.contextual._STACK": 1e-9},
+    "each feature's own prior": {"routing.predictors._OWN_POOLING": 1e9},
+    "optimism": {"routing.policy._CONTEXT_OPTIMISM": 0.0},
+    "the alarms": {"routing.contextual._FALL": math.inf, "routing.contextual._LIFT": math.inf},
+    "leaving idle features to the filters": {"routing.contextual._SHOWN": -math.inf},
+}
+WITHOUT = {"bandit": BANDIT, "tuner": TUNER, "context": CONTEXT}
 OPEN = "short3", "quad2_quiet", "pricing2"
 
 
@@ -63,6 +76,15 @@ def suites(default):
             "Clean": (lambda name, seed: arms.score(name, rg.Bandit, seed), clean),
             "Traffic": (lambda name, seed: traffic_problems.score(name, rg.Bandit, seed), traffic),
         }
+    if default == "context":
+        folder = os.environ.get("CONTEXT_TABLES")
+        makers = context_problems.makers(folder and Path(folder))
+        score, generated = partial(context.score, makers, context.ours), context_problems.makers()
+        found = {
+            "Tables": [name for name in makers if name not in generated],
+            "Generated": generated,
+        }
+        return {suite: (score, names) for suite, names in found.items() if names}
     from benchmarks import knobs, problems, rough_problems, tuning, tuning_problems
 
     def short(name, seed):

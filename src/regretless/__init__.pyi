@@ -54,6 +54,8 @@ from .learners.arms.delayed import DelayedTsallis as DelayedTsallis
 from .learners.arms.exp3 import Exp3 as Exp3
 from .learners.arms.exp3_ix import Exp3IX as Exp3IX
 from .learners.arms.exp4 import Exp4 as Exp4
+from .learners.arms.lin_ucb import LinUCB as LinUCB
+from .learners.arms.square_cb import SquareCB as SquareCB
 from .learners.arms.switching import SwitchingExp3 as SwitchingExp3
 from .learners.arms.tsallis import TsallisINF as TsallisINF
 from .learners.arms.ucb import UCB as UCB

@@ -260,6 +260,7 @@ def aligned(
     indexes = {name: _index(one) for name, one in given.items()}
     labelled = {name: index for name, index in indexes.items() if index is not None}
     bare = [name for name, one in given.items() if name not in labelled and is_collection(one)]
+    bare = [name for name in bare if not isinstance(given[name], Mapping)]
     first, result = next(iter(labelled), ""), dict(given)
     for name, index in labelled.items():
         own = labelled[first]

@@ -60,3 +60,33 @@ def test_the_open_bandit_logs(name, command, data, reference):
         (expected["ess"], expected["ips_se"]), rel=1e-9
     )
     assert figures["reliable"] == (figures["interval"][1] < 0.5) == (name != "bts_women")
+
+
+def log_with_features(seed, rounds=2000):
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=rounds)
+    chance = np.where(size > 0, 0.8, 0.3)
+    action = (rng.random(rounds) < chance).astype(int)
+    outcome = 100 + 20 * size + 5 * action + rng.normal(size=rounds)
+    return outcome, np.where(action, chance, 1 - chance), action, 1e6 * size[:, None]
+
+
+def test_the_doubly_robust_estimate_is_steadier_and_covers():
+    results = [
+        rg.evaluate(outcome, logged, action, contexts=features)
+        for outcome, logged, action, features in map(log_with_features, range(100))
+    ]
+    robust, plain = np.array([(one.doubly_robust, one.snips) for one in results]).T - 105
+    assert np.abs(robust).mean() < 0.85 * np.abs(plain).mean()
+    assert (
+        sum(low < 105 < high for low, high in (one.doubly_robust_interval for one in results)) > 88
+    )
+    assert rg.evaluate([1], [1], [1]).doubly_robust is None
+
+
+def test_it_survives_wrong_probabilities():
+    outcome, _, action, features = log_with_features(0, 20_000)
+    result = rg.evaluate(outcome, 0.5, {0: 0.1, 1: 0.9}, actions=action, contexts=features)
+    assert abs(result.doubly_robust - 104.5) < 0.5 < 4 < abs(result.snips - 104.5)
+    with pytest.raises(rg.TableError, match="sum to 1"):
+        rg.evaluate(outcome, 0.5, {0: 0.1, 1: 0.5}, actions=action)

@@ -38,6 +38,7 @@ ENVIRONMENTS = {
     "Drifting": lambda k, n: env.Drifting(k, period=2 * n, drift=0.5),
     "Function": lambda k, n: env.Function(kinked, k, lipschitz=1),
     "Gaussian": lambda k, n: env.Gaussian(LOW_HIGH[:k], noise=0, jumps={9: LOW_HIGH[:k] ** 2}),
+    "Labelled": lambda k, n: env.Labelled(np.arange(n) % k, np.arange(n) % k),
     "Linear": lambda k, n: env.Linear(0.9 * LOW_HIGH[:k], drift=0.05, period=50),
     "LogWealth": lambda k, n: env.LogWealth(np.exp(-noisy_table(k, n))),
     "Logistic": lambda k, n: env.Logistic(9 * np.eye(k)[0] - 9 * np.eye(k)[1]),

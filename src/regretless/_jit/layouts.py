@@ -111,7 +111,7 @@ def _write(value: Any, words: list[Any], memory: Memory) -> Shape:
     """Add the words of anything but a plain number, and give its shape."""
     if type(value) is np.ndarray:
         code, shape = value.dtype.char, value.shape
-        if not (shape and code in "dlLqQ?" and value.flags.c_contiguous and value.dtype.isnative):
+        if not (shape and code in "dfhlLqQ?" and value.flags.c_contiguous and value.dtype.isnative):
             return None
         words.append(memory.place_array(value))
         words += shape

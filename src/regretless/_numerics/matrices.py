@@ -1,6 +1,9 @@
 """Dense linear algebra in place. At these sizes it is quicker than a call into LAPACK."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from regretless._jit import Array, jit, noinline
 from regretless._numerics.vectors import add_scaled, dot
@@ -72,3 +75,10 @@ def copy_with_ridge(target: Array, source: Array, ridge: float) -> None:
         for j in range(len(source)):
             target[i, j] = source[i, j]
         target[i, i] += ridge
+
+
+def padded(array: Any, shape: tuple[int, ...], fresh: float = 0) -> Any:
+    """A copy of an array in the corner of a larger one."""
+    larger = np.full(shape, fresh, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger

@@ -1,6 +1,7 @@
 """`regretless ask`: a decision from a stored learner."""
 
-from json import dumps
+import re
+from json import dumps, loads
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +9,7 @@ import typer
 import regretless as rg
 from regretless.cli import options as shared
 from regretless.cli.stored import Name, Where, arm_named, numbers
+from regretless.errors import InputError
 
 
 def ask(
@@ -15,6 +17,10 @@ def ask(
     name: Name,
     available: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Choose among these.")
+    ] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A=1,B=X", help="Features of this request; or a JSON object or list."),
     ] = None,
     forecasts: Annotated[
         str | None, typer.Option(metavar="A=1,B=2", help="For a Combiner.")
@@ -32,6 +38,8 @@ def ask(
         if available:
             known = arm_named(learner.current())
             given["available"] = [known.get(arm, arm) for arm in shared.listed(available)]
+        if context:
+            given["context"] = _context(context)
         if forecasts:
             given["forecasts"] = numbers("--forecasts", forecasts)
         given |= {k: v for k, v in {"series": series, "horizon": horizon}.items() if v is not None}
@@ -46,3 +54,20 @@ def ask(
     cells = list(action) if isinstance(action, list | tuple) else [action]
     cells += [end for ends in intervals.values() for end in ends]
     print(ticket.id, *(shown(str(cell)) for cell in cells), sep="\t")
+
+
+def _context(texts: list[str]) -> Any:
+    """A value is a number, true, false or null if it can be, and else text."""
+    from regretless.tuning.knobs import typed
+
+    if len(texts) == 1 and texts[0].lstrip().startswith(("{", "[")):
+        try:
+            return loads(texts[0])
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"--context is not valid JSON: {error}") from None
+    pairs = [pair.partition("=") for text in texts for pair in re.split(r",(?=[^,=]+=)", text)]
+    if not all(name.strip() and sign for name, sign, _ in pairs):
+        raise InputError(f"--context must look like region=eu,bytes=5120, not {','.join(texts)!r}")
+    return {
+        name.strip(): typed(value.strip()) if value.strip() else None for name, _, value in pairs
+    }

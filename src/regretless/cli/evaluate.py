@@ -29,6 +29,7 @@ def evaluate(
         int | None,
         typer.Option(min=1, help="Target: uniform over this many. [default: those seen]"),
     ] = None,
+    features: shared.Features = None,
     unanswered: shared.Unanswered = None,
     failed: shared.Failed = None,
     confidence: Annotated[float, typer.Option(help="Of the interval.")] = 0.95,
@@ -53,10 +54,11 @@ def evaluate(
         policy=rg.read_table(policy) if policy else None,
         by=by,
         actions=actions,
+        features=shared.listed(features, table),
         unanswered=unanswered,
         failed=failed,
     )
-    result, used = rg.evaluate(*log[:3], confidence=confidence), log.columns
+    result, used = log.evaluate(confidence), log.columns
     notes = [*column_notes(table, used), *log.notes, f"The target policy is {log.policy}."]
     if json:
         extra = {"reliable": result.reliable, "verdict": result.verdict, "columns": used}
@@ -71,5 +73,10 @@ def evaluate(
         "to": result.interval[1],
         "effective sample size": result.ess,
     }
+    if result.doubly_robust_interval is not None:
+        rows |= {"target, doubly robust": result.doubly_robust or 0.0}
+        rows |= dict(
+            zip(["its interval, from", "up to"], result.doubly_robust_interval, strict=True)
+        )
     print_table(["", f"mean {used[0]}"], rows.items())
     print_notes([result.verdict])

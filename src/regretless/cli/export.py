@@ -16,7 +16,7 @@ def export(
     store: Where, name: Name, output: shared.Output = None, json: shared.Json = False
 ) -> None:
     """Print every ticket as CSV, answered or not, which evaluate reads as it is."""
-    from regretless.evaluation.logs import knob_heading
+    from regretless.evaluation.logs import CONTEXT, knob_heading
     from regretless.tables.writer import write_csv
 
     shared.check_targets(output, sources=[store])
@@ -26,7 +26,9 @@ def export(
         told, silence = learner.feedback_word, learner.unanswered
         headings = ["ticket", "asked", "answered", "action", "probability", told, "status"]
         headings += map(knob_heading, knobs := list(learner.action_space.knobs))
-        rows = (_row(decision, silence, knobs) for decision in stored.history.decisions())
+        headings += [f"{CONTEXT}{one}" for one in learner.context_names()]
+        features = learner.context_names()
+        rows = (_row(decision, silence, knobs, features) for decision in stored.history.decisions())
         if json and not output:
             print_json_rows(dict(zip(headings, row, strict=True)) for row in rows)
             return
@@ -37,10 +39,13 @@ def export(
             print_json({"output": str(output)})
 
 
-def _row(one: Any, silence: float | None, knobs: list[Any]) -> list[Any]:
+def _row(one: Any, silence: float | None, knobs: list[Any], features: list[Any]) -> list[Any]:
     feedback = silence if one.status in ("open", "dropped") else one.feedback
     times = when(one.asked), one.answered and when(one.answered)
-    values = (one.action[name] for name in knobs)
+    values = [one.action[name] for name in knobs]
+    if features:
+        context = dict(enumerate(one.context)) if isinstance(one.context, list) else one.context
+        values += map((context or {}).get, features)
     return [one.id, *times, one.action, one.probability, feedback, one.status, *values]
 
 

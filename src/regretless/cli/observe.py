@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import regretless as rg
 from regretless.cli import options as shared
 from regretless.cli.stored import Name, Where, arm_named
+from regretless.errors import InputError
 
 
 def observe(
@@ -14,6 +15,7 @@ def observe(
     action: Annotated[str | None, shared.column("The arm that was chosen.")] = None,
     outcome: Annotated[str | None, shared.column("What came of it.")] = None,
     probability: Annotated[str | None, shared.column("Its chance, if that is known.")] = None,
+    features: shared.Features = None,
     unanswered: shared.Unanswered = None,
     failed: shared.Failed = None,
     separator: shared.Separator = None,
@@ -29,14 +31,19 @@ def observe(
     table = shared.read(file, separator, decimal, header, sheet, missing)
     with rg.Store(store) as opened:
         learner = opened.open(name)
-        columns = {"action": action, "outcome": outcome, "probability": probability}
+        columns: dict[str, Any] = {"action": action, "outcome": outcome, "probability": probability}
         gaps: dict[str, Any] = {"unanswered": unanswered, "failed": failed}
         current = learner.current()
         if knobs := current.action_space.knobs:
+            if action or probability or features:
+                raise InputError("--action, --probability and --features go with arms, not knobs")
             past = rg.read_trials(table, knobs, outcome=outcome, **gaps)
         else:
+            gaps["features"] = shared.listed(features, table)
             past = rg.read_results(table, arm_named(current).values(), **columns | gaps)
-        learner.observe_many(past.actions, past.outcomes, probabilities=past.probabilities)
+        learner.observe_many(
+            past.actions, past.outcomes, past.contexts, probabilities=past.probabilities
+        )
         notes = [*column_notes(table, past.columns), *past.notes]
         if json:
             print_json({"observed": len(past.actions), "rounds": learner.rounds, "notes": notes})

@@ -30,6 +30,9 @@ Series = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Says which series a row is of.")
 ]
 Time = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Says when a row is for.")]
+Features = Annotated[
+    list[str] | None, typer.Option(metavar="NAMES", help="What was known before each decision.")
+]
 Maximize = Annotated[bool, typer.Option("--maximize", help="The numbers are rewards, not losses.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page of plots.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row as CSV.")]

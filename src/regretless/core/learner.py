@@ -72,8 +72,9 @@ class Learner(Recorded):
             The arms or experts to choose among: a list, or one True or False for each. The ticket
             carries the probability among those.
         context
-            What is known before deciding. It is `forecasts` to a `Combiner`, `advice` to `Exp4` and
-            `hint` to `OptimisticFTRL`, which also take it by that name. The others do not use it.
+            What is known before deciding: features, to `Bandit`, `SquareCB` and `LinUCB`. It is
+            `forecasts` to a `Combiner`, `advice` to `Exp4` and `hint` to `OptimisticFTRL`, which
+            also take it by that name. The others do not use it.
         """
         space, decide, book = self._space, self._direct_ask, self._book
         try:
@@ -237,7 +238,7 @@ class Learner(Recorded):
             if is_interpreted(self):
                 return uninterrupted(self._decide_with, inputs)
             ticket = self._decide_with(inputs)
-            if not inputs:
+            if not inputs and not self.has_context():  # or it could take another ask's context
                 self._direct_ask = self._if_direct(self._decide)
             return ticket
 

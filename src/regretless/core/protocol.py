@@ -30,6 +30,8 @@ class Recorded(Algorithm):
         What `ask` takes by position: "available", and the learner's own word for its context.
     sees
         What its feedback is: the loss of an "arm", a "gradient", "values" at points, or a "target".
+    learns_context
+        Whether its context is features, from which it learns the losses.
     """
 
     __slots__ = ("_one_number",)
@@ -37,6 +39,7 @@ class Recorded(Algorithm):
     ask_takes: ClassVar[tuple[str, ...]] = ()
     sees: ClassVar[str] = "values"
     needs_context: ClassVar[bool] = False
+    learns_context: ClassVar[bool] = False
     changes_arms: ClassVar[bool] = False
     summarizes: ClassVar[bool] = False
 
@@ -100,6 +103,18 @@ class Recorded(Algorithm):
     def use_context(self, context: Any) -> None:
         """Take in the context of the coming decision. What `learn` needs of it goes in the draw."""
 
+    def has_context(self) -> bool:
+        """Whether it has been given features."""
+        return False
+
+    def context_names(self) -> list[Hashable]:
+        """The features that it has been given, if it learns from them."""
+        return []
+
+    def rows_for(self, contexts: Any) -> Array:
+        """Get ready for many `Contexts`, and give them as the rows that `hold` takes."""
+        raise NotImplementedError
+
     def use_inputs(self, inputs: Mapping[str, Any]) -> None:
         """Take in what `read_inputs` gave."""
         if "context" in inputs:
@@ -158,6 +173,11 @@ class Recorded(Algorithm):
             self.change_arms(kind, record.value)
         elif kind == "ask":
             self._recall(record)
+        elif kind == "observe" and self.learns_context and record.inputs:
+            if not self.accepts(value := self.read_feedback(record.value)):
+                raise self._refusal(value, 0)
+            self.use_inputs(record.inputs)
+            self._apply(record._replace(inputs=None))
         elif not self.is_own_draw(draw):
             raise TicketError(f"ticket {record.ticket} does not fit this learner")
         elif kind == "tell":

@@ -12,6 +12,7 @@ from regretless.environments.arms import (
 from regretless.environments.base import Environment, LinearEnvironment
 from regretless.environments.convex import Absolute, Bowl, Logistic, LogWealth
 from regretless.environments.functions import Function, Vectors
+from regretless.environments.labelled import Labelled
 from regretless.environments.table import Table
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Environment",
     "Function",
     "Gaussian",
+    "Labelled",
     "Linear",
     "LinearEnvironment",
     "LogWealth",

@@ -1,8 +1,9 @@
 """What another policy would have got, estimated from a log of random decisions."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,6 +30,9 @@ class Evaluation:
         The effective sample size: how many rows of the target's own the log is worth.
     logged
         The mean outcome of the policy that made the log.
+    doubly_robust, doubly_robust_interval
+        With contexts: a regression's estimate, corrected by its importance-weighted errors. It is
+        right if either the probabilities or the regression are, and usually the steadiest.
     """
 
     ips: float
@@ -40,6 +44,8 @@ class Evaluation:
     mean_weight: float
     logged: float
     rounds: int
+    doubly_robust: float | None = None
+    doubly_robust_interval: tuple[float, float] | None = None
 
     @property
     def reliable(self) -> bool:
@@ -87,11 +93,35 @@ def _for_each_row(name: str, given: ArrayLike, rounds: int) -> NDArray[np.float6
     return _values.vector(name, each, rounds, None, TableError)
 
 
+def _policy(actions: Any, chances: Any, rounds: int) -> tuple[Any, NDArray[np.float64]]:
+    """Each row's action as a column's number, and the target's chances with a column for each."""
+    taken = _values.read(actions, nested=False).listed()
+    if len(taken) != rounds:
+        raise TableError(f"there are {rounds:,} outcomes, but actions has {len(taken):,}")
+    if not isinstance(chances, Mapping):
+        table = _values.read(chances)
+        numbers = _values.floats("target_probabilities", table, TableError)
+        if numbers.ndim != 2:
+            raise TableError(
+                "with actions, target_probabilities must have a column for each action"
+            )
+        chances = dict(zip(table.labels or range(numbers.shape[1]), numbers.T, strict=True))
+    places = {action: place for place, action in enumerate(dict.fromkeys([*chances, *taken]))}
+    policy = np.zeros((rounds, len(places)))
+    for action, own in chances.items():
+        policy[:, places[action]] = _for_each_row(f"the chance of {action!r}", own, rounds)
+    for row in np.flatnonzero(~((np.abs(policy.sum(1) - 1) < 0.011) & (policy.min(1) >= 0)))[:1]:
+        raise TableError(f"row {row + 1} (index {row}): the target's chances must sum to 1")
+    return np.array([places[action] for action in taken], np.intp), policy
+
+
 def evaluate(
     outcomes: ArrayLike,
     logged_probabilities: ArrayLike,
-    target_probabilities: ArrayLike,
+    target_probabilities: Any,
     *,
+    actions: Any = None,
+    contexts: Any = None,
     confidence: float = 0.95,
 ) -> Evaluation:
     """Estimate a target policy's mean outcome from another policy's log.
@@ -100,24 +130,37 @@ def evaluate(
     probability with which the target would have taken it, which may be one number for all rows.
     Columns from pandas are matched by their index.
 
+    Parameters
+    ----------
+    actions
+        The action of each row. With these, `target_probabilities` gives the target's chance of
+        every action: a frame with a column for each, or a dictionary of numbers or columns.
+    contexts
+        What was known before each decision, as a table or a list. It adds the doubly robust
+        estimate. For a target that chooses at random, give `actions` too.
+
     Examples
     --------
     >>> result = evaluate([1, 0], [0.25, 0.5], [0.75, 0.5])
     >>> result.ips, result.snips, result.reliable
     (1.5, 0.75, False)
     """
-    outcomes, logged_probabilities, target_probabilities = _values.aligned(
-        {
-            "outcomes": outcomes,
-            "logged_probabilities": logged_probabilities,
-            "target_probabilities": target_probabilities,
-        }
-    )
+    given = {"outcomes": outcomes, "logged_probabilities": logged_probabilities}
+    given |= {
+        "target_probabilities": target_probabilities,
+        "actions": actions,
+        "contexts": contexts,
+    }
+    outcomes, logged_probabilities, target_probabilities, actions, contexts = _values.aligned(given)
     values = _values.floats("outcomes", outcomes, TableError)
     if values.ndim != 1 or not len(values):
         raise TableError(f"outcomes must be one number for each row, but has shape {values.shape}")
     rounds, level = len(values), _checks.number("confidence", confidence, 0.5, 0.999999)
     logged = _for_each_row("logged_probabilities", logged_probabilities, rounds)
+    taken, policy = np.zeros(rounds, np.intp), None
+    if actions is not None:
+        taken, policy = _policy(actions, target_probabilities, rounds)
+        target_probabilities = policy[np.arange(rounds), taken]
     target = _for_each_row("target_probabilities", target_probabilities, rounds)
     check_log(logged, target, lambda row: f"row {row + 1} (index {row})")
     for row in np.flatnonzero(~(np.abs(values) <= 1e50))[:1]:
@@ -129,7 +172,14 @@ def evaluate(
     shares = weights / weights.sum()
     snips, ess = float(shares @ values), float(1 / (shares @ shares))
     ips = float((weights * values).mean())
+    robust: Any = None, None
+    if contexts is not None:
+        from regretless.evaluation.doubly_robust import doubly_robust
+
+        robust = doubly_robust(values, weights, contexts, taken, policy, level)
     return Evaluation(
+        doubly_robust=robust[0],
+        doubly_robust_interval=robust[1],
         ips=ips,
         snips=snips,
         ess=ess,

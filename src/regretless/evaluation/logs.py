@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from regretless import _checks
 from regretless._values import Floats
+from regretless.core.contexts import Contexts, contexts_in
 from regretless.core.table import Table
 from regretless.errors import InputError, TableError, suggest
-from regretless.evaluation.evaluate import check_log
+from regretless.evaluation.evaluate import Evaluation, check_log, evaluate
 
 _USUAL = {
     "outcome": ("outcome", "loss", "reward", "click", "cost"),
@@ -21,11 +22,16 @@ _USUAL = {
 }
 _STATUSES = {"answered", "failed", "dropped", "open"}  # as `regretless export` writes them
 _TAKEN = {"ticket", "asked", "answered", "action", "probability", "loss", "reward", "status"}
+CONTEXT = "context "  # starts the heading of a feature in an export
+_MOST_CHANCES = 10**8  # rows by actions, for which a policy is spelt out
 _FEW = 0.05  # of the rows
 
 
 class Log(NamedTuple):
-    """The three arguments of `evaluate`, their columns, the policy in words, and notes."""
+    """The three arguments of `evaluate`, their columns, the policy in words, and notes.
+
+    Then any features; and if it is known, the policy's chance of every action, by action.
+    """
 
     outcomes: Floats
     probabilities: Floats
@@ -33,6 +39,16 @@ class Log(NamedTuple):
     columns: list[str]
     policy: str
     notes: list[str]
+    contexts: Contexts | None = None
+    actions: list[str] | None = None
+    table: Any = None
+
+    def evaluate(self, confidence: float = 0.95) -> Evaluation:
+        """`evaluate`, with the doubly robust estimate if the log has features."""
+        target = self.chances if self.table is None or self.contexts is None else self.table
+        more: Any = {"contexts": self.contexts, "confidence": confidence}
+        actions = self.actions if target is self.table else None
+        return evaluate(self.outcomes, self.probabilities, target, actions=actions, **more)
 
 
 class Results(NamedTuple):
@@ -43,6 +59,7 @@ class Results(NamedTuple):
     probabilities: Floats | None
     columns: list[str]
     notes: list[str]
+    contexts: list[Any] | None = None
 
 
 def read_log(
@@ -56,6 +73,7 @@ def read_log(
     policy: Table | None = None,
     by: str | None = None,
     actions: int | None = None,
+    features: Sequence[str] = (),
     unanswered: float | str | None = None,
     failed: float | str | None = None,
 ) -> Log:
@@ -70,6 +88,7 @@ def read_log(
     used = [_named(log, "outcome", outcome), _named(log, "probability", probability)]
     outcomes, kept, notes = _outcomes(log, used[0], unanswered, failed)
     logged = log.numbers(used[1:], gaps=True)[:, 0]
+    taken, table = list[str](), dict[str, Any]()
     if target:
         used.append(log.names[log.find(target)])
         chances, about = log.numbers(used[2:])[:, 0], f"the column {used[2]}"
@@ -80,17 +99,21 @@ def read_log(
         taken = _labels(log, used[2])
         if policy is not None:
             used += [log.names[log.find(by)]] if by else []
-            chances, about = _from_policy(log, taken, policy, by), policy.source
+            (chances, table), about = _from_policy(log, taken, policy, by), policy.source
         elif always is None:
             count = len(set(taken))
-            chances = np.full(len(log), 1 / count)
+            chances, table = np.full(len(log), 1 / count), dict.fromkeys(taken, 1 / count)
             about = f"uniform over the {count:,} actions seen"
         elif always in taken:
             chances, about = np.array([one == always for one in taken], float), f"always {always}"
+            table = {always: 1.0}
         else:
             raise InputError(f"the log has no action {always!r}; {suggest(always, set(taken))}")
     check_log(logged, chances, log.place)
-    return Log(outcomes[kept], logged[kept], chances[kept], used, about, notes)
+    contexts = _features(log, features, used, kept)
+    table = {one: own[kept] if np.ndim(own) else own for one, own in table.items()}
+    more = contexts, list(itertools.compress(taken, kept)), table or None
+    return Log(outcomes[kept], logged[kept], chances[kept], used, about, notes, *more)
 
 
 def read_results(
@@ -100,6 +123,7 @@ def read_results(
     action: str | None = None,
     outcome: str | None = None,
     probability: str | None = None,
+    features: Sequence[str] = (),
     unanswered: float | str | None = None,
     failed: float | str | None = None,
 ) -> Results:
@@ -122,7 +146,26 @@ def read_results(
         chances = log.numbers(used[2:], gaps=True)[:, 0]
         check_log(chances, np.ones(len(log)), log.place)
     actions = [known[text] for text in itertools.compress(taken, kept)]
-    return Results(actions, outcomes[kept], None if chances is None else chances[kept], used, notes)
+    contexts = _features(log, features, used, kept)
+    chances, each = None if chances is None else chances[kept], contexts and contexts.each()
+    return Results(actions, outcomes[kept], chances, used, notes, each)
+
+
+def _features(log: Table, named: Sequence[str], used: list[str], kept: Any) -> Contexts | None:
+    """The columns that are named, or else those that an export marks. They are added to `used`."""
+    marked = [name for name in log.names if str(name).lower().startswith(CONTEXT)]
+    if not (names := [log.names[log.find(name)] for name in named] or marked):
+        return None
+    for name in (name for name in names if name in used[:2]):
+        raise TableError(f"{log.source}: {name!r} cannot also be a feature")
+    used += names
+    found = contexts_in(log, names).take(log.in_time(np.arange(len(log)))[kept])
+    own = (
+        str(one.name)[len(CONTEXT) :] if one.name in marked else one.name for one in found.features
+    )
+    return found._replace(
+        features=[one._replace(name=name) for one, name in zip(found.features, own, strict=True)]
+    )
 
 
 def read_trials(
@@ -212,7 +255,9 @@ def _labels(table: Table, name: str) -> list[str]:
 
 
 def _from_policy(log: Table, taken: list[str], policy: Table, by: str | None) -> Any:
-    """The policy's chance of each logged action. Its first column names the actions."""
+    """The policy's chance of each logged action, and of all by action.
+
+    Its first column names the actions."""
     rows = {name: row for row, name in enumerate(_labels(policy, policy.names[0]))}
     names = policy.choose(ignore=policy.names[:1])
     table = policy.numbers(names)
@@ -231,4 +276,8 @@ def _from_policy(log: Table, taken: list[str], policy: Table, by: str | None) ->
         raise TableError(
             f"{log.place(row)}: {policy.source} has no row for the action {taken[row]!r}"
         )
-    return np.array([columns[key][rows[one]] for one, key in zip(taken, keys, strict=True)])
+    codes = {key: place for place, key in enumerate(columns)}
+    chances, own = np.array(list(columns.values())), np.array([codes[key] for key in keys])
+    whole = len(rows) * len(log) <= _MOST_CHANCES
+    every = {name: chances[own, row] for name, row in rows.items()} if whole else {}
+    return chances[own, [rows[one] for one in taken]], every

@@ -127,11 +127,25 @@ class ArmEpisode(Episode):
         truth = self.environment.vector()[arm]
         seen = self.environment.observe(t, arm, truth)
         self.paid_lately += learner.sign * truth
+        learner.note_truth(draw, learner.sign * truth)
         if not learner.low <= seen <= learner.high:
             self.refuse(t, arm, seen)
         feedback: Array = learner.feedback
         feedback[0] = learner.sign * seen
         return feedback
+
+
+class ContextEpisode(ArmEpisode):
+    """The same, once it has seen the round's context."""
+
+    contexts: Array
+
+    def act(self, t: int) -> Array:
+        draw: Array = self.learner.draw
+        self.learner.hold(self.contexts[t])
+        self.learner.act(draw)
+        self.learner.note_draw(draw)
+        return draw
 
 
 class GradientEpisode(Episode):

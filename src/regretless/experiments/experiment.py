@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from regretless import _checks, _values
 from regretless._checks import LARGEST
-from regretless._jit import Array
+from regretless._jit import Array, constant
 from regretless._numerics.random import branch
+from regretless.core.contexts import Contexts
 from regretless.core.frames import columns_for
 from regretless.core.learner import Learner
 from regretless.environments import Bernoulli, Bowl, Environment, LinearEnvironment, Table
@@ -74,10 +75,15 @@ class Experiment:
         seeds: int | None,
         key: int,
         comparator: Any = None,
+        contexts: Contexts | None = None,
     ) -> None:
         self.learner, self.environment = copy.copy(learner), environment
         self.learner.fix_stream()
         self.domain = domain = self.learner.domain
+        self.in_context = contexts is not None
+        self.contexts: Array | None = None  # the rows, for a learner that uses them
+        if contexts is not None:
+            rounds = self._take_contexts(contexts, rounds)
         if rounds is None and environment.horizon > MOST_ROUNDS:
             raise SettingsError("say how many rounds to play, with rounds=")
         given = environment.horizon if rounds is None else rounds
@@ -96,6 +102,23 @@ class Experiment:
         self.why_no_bound = self.why_no_bound or assumptions.changed_method(type(learner))
         if comparator is not None and self.learner.contenders() is not None:
             self.why_no_bound = "the bound is against the learner's own list of choices"
+        if self.in_context and comparator is None and not self.learner.learns_context:
+            self.why_no_bound = "its bound is against the best fixed arm, not each round's best"
+
+    def _take_contexts(self, contexts: Contexts, rounds: int | None) -> int:
+        """Give the learner its rows, if it can use them, and give the number of rounds."""
+        horizon = self.environment.horizon
+        if not self.environment.linear or not isinstance(self.domain, Simplex):
+            raise SettingsError("contexts go with arms or experts")
+        if contexts.count < (rounds or 1) or (
+            rounds is None and contexts.count != horizon <= MOST_ROUNDS
+        ):
+            raise TableError(
+                f"there are {contexts.count:,} contexts for {rounds or horizon:,} rounds"
+            )
+        if self.learner.learns_context:
+            self.contexts = constant(self.learner.rows_for(contexts))
+        return rounds or contexts.count
 
     def _check_fit(self) -> None:
         learner, environment = self.learner, self.environment
@@ -195,6 +218,8 @@ class Experiment:
         """The tally that finds the comparator as the episode goes, unless that needs the solver."""
         if self.comparator is not None:
             return hindsight.FixedTally(self.domain, self.learner.sign, self.comparator)
+        if self.in_context:
+            return hindsight.ContextTally(self.domain, self.learner.sign)
         if self.environment.linear and (points := self.learner.contenders()) is not None:
             return hindsight.FiniteTally(self.domain, self.learner.sign, points)
         if self.environment.linear:
@@ -228,9 +253,14 @@ class Experiment:
             kind = episodes.Survey
         elif self.reads_rows_in_place():
             kind = episodes.TableEpisode
+        elif self.contexts is not None:
+            kind = episodes.ContextEpisode
         keys = branch(self.key, -1), self.learner.random.key if self.seeds else -1
         certified = certify and self.why_no_bound is None and not survey
-        return kind(self.learner, self.environment, tally, marks, keys, certified)
+        made = kind(self.learner, self.environment, tally, marks, keys, certified)
+        if isinstance(made, episodes.ContextEpisode) and self.contexts is not None:
+            made.contexts = self.contexts
+        return made
 
     def environment_key(self, seed: int) -> int:
         """The stream that the environment has in one seed's run."""

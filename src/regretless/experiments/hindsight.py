@@ -106,12 +106,33 @@ class DynamicLinearTally(LinearTally):
     """The best point of each round, for losses or rewards."""
 
     def record(self, environment: Any, rounds: int) -> None:
+        self.add_best(environment, rounds)
+
+    def add_best(self, environment: Any, rounds: int) -> None:
+        """Count the present best point, and leave it in `comparator`."""
         vectors.fill(self.totals, 0.0)
         add_scaled(self.totals, self.sign * rounds, environment.vector())
         self.domain.minimize_linear(self.totals, self.comparator)
         self.loss += dot(self.totals, self.comparator)
 
     def best_loss(self) -> float:
+        return self.loss
+
+
+class ContextTally(DynamicLinearTally):
+    """The same. Its comparator is the share of the rounds in which each arm was the best."""
+
+    def __init__(self, domain: Domain, sign: float) -> None:
+        super().__init__(domain, sign)
+        self.wins = np.zeros(domain.dim)
+
+    def record(self, environment: Any, rounds: int) -> None:
+        self.add_best(environment, rounds)
+        add_scaled(self.wins, rounds, self.comparator)
+
+    def best_loss(self) -> float:
+        assign(self.comparator, self.wins)
+        vectors.scale(self.comparator, 1.0 / vectors.total(self.wins))
         return self.loss
 
 

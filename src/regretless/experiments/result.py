@@ -63,7 +63,10 @@ class Result(Presentable):
 
     @property
     def comparator(self) -> Array:
-        """The best fixed point in hindsight. On the simplex, tied arms share the weight."""
+        """The best fixed point in hindsight. On the simplex, tied arms share the weight.
+
+        With contexts, it is the share of the rounds in which each arm was the best.
+        """
         return np.asarray(self._shaped(self._compared.comparators))
 
     @property

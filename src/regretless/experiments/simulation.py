@@ -7,9 +7,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any, overload
 
-from regretless import _checks
+from regretless import _checks, _values
 from regretless._numerics.random import key_from
+from regretless.core.contexts import Contexts, read_contexts
+from regretless.core.frames import as_table, is_table
 from regretless.core.learner import Learner
+from regretless.environments.labelled import Labelled
 from regretless.errors import InputError, SettingsError, suggest
 from regretless.experiments.comparison import Comparison
 from regretless.experiments.experiment import (
@@ -64,6 +67,17 @@ def _named(learners: Any, grid: Grid | None) -> dict[str, Learner]:
     return named
 
 
+def _contexts(environment: Any, given: Any) -> Contexts | None:
+    """Those that were given, in the order in which a table is played; or the environment's own."""
+    if given is None:
+        return environment.contexts if isinstance(environment, Labelled) else None
+    if not is_table(environment):
+        return read_contexts(given)
+    contexts = read_contexts(_values.aligned({"the table": environment, "contexts": given})[1])
+    order = as_table("the table", environment).order
+    return contexts if order is None or len(order) != contexts.count else contexts.take(order)
+
+
 @overload
 def simulate(learner: Learner, environment: Any, *, grid: Grid, **options: Any) -> Comparison: ...
 @overload
@@ -83,6 +97,7 @@ def simulate(  # type: ignore[misc]
     executor: Any = None,
     seed: Any = None,
     comparator: Any = None,
+    contexts: Any = None,
 ) -> Result | Comparison:
     """Play copies of one or more learners against an environment.
 
@@ -108,6 +123,9 @@ def simulate(  # type: ignore[misc]
         the same losses.
     comparator
         A point to count regret against, in place of the best one in hindsight.
+    contexts
+        A table or list with a context for each round, for the learners that can use one. Regret is
+        then against the best arm of each round.
 
     Examples
     --------
@@ -122,6 +140,7 @@ def simulate(  # type: ignore[misc]
     if executor is not None and not hasattr(executor, "submit"):
         raise SettingsError(f"executor must be a concurrent.futures executor, not {executor!r}")
     key = next(iter(learners.values())).random.key if seed is None else key_from(seed)
+    known = _contexts(environment, contexts)
     experiments, environments = [], {}
     with ExitStack() as run:
         for name, one in learners.items():
@@ -130,7 +149,7 @@ def simulate(  # type: ignore[misc]
                 if kind not in environments:
                     environments[kind] = as_environment(environment, one, run)
                 met = environments[kind]
-                experiments.append(Experiment(one, met, rounds, seeds, key, comparator))
+                experiments.append(Experiment(one, met, rounds, seeds, key, comparator, known))
             except InputError as error:
                 raise (error if alone else type(error)(f"{name}: {error}")) from None
         Experiment.check_size("the curves", 200 * sum(one.runs for one in experiments))

@@ -4,6 +4,7 @@ import math
 import struct
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,14 +15,19 @@ from regretless._jit import Array, call, walk
 from regretless._numerics.vectors import assign
 from regretless.core.algorithm import NoRoomError
 from regretless.core.availability import positions
+from regretless.core.columns import Coded
+from regretless.core.contexts import Contexts, checked_context
 from regretless.core.spaces import ARM, PROBABILITY
+from regretless.core.tickets import Ticket
 from regretless.errors import InputError
 from regretless.geometry.domains import Simplex
 from regretless.learners.arms.base import ArmLearner, CountOrNames
 from regretless.models.per_arm import PerArm
+from regretless.routing.contextual import Contextual
 from regretless.routing.evidence import Evidence
 from regretless.routing.limits import Limits
 from regretless.routing.policy import Policy
+from regretless.routing.schema import Schema
 from regretless.routing.waiting import FAILURE, NONE, SILENCE
 
 if TYPE_CHECKING:
@@ -30,6 +36,7 @@ if TYPE_CHECKING:
 # A draw also holds its arm's serial number, which outlasts changes of arms, and its turn: the
 # number of asks before it, or NONE for a result from elsewhere.
 SERIAL, TURN = 2, 3
+MOST_IN_CONTEXT = 10_000  # arms
 
 
 class Bandit(ArmLearner):
@@ -43,6 +50,9 @@ class Bandit(ArmLearner):
     regularized step, at a rate for each arm that follows the standard error of its estimate:
 
         probability[i] proportional to (1 + rate[i] * (estimate[i] - level))^-8
+
+    With `ask(context=...)`, a dictionary of raw features or a vector, it finds the best arm for
+    each request. The estimates then come from a few regressions on the features, stacked online.
 
     Parameters
     ----------
@@ -84,7 +94,7 @@ class Bandit(ArmLearner):
     'us'
     """
 
-    changes_arms = summarizes = True
+    changes_arms = summarizes = learns_context = True
 
     def __init__(
         self,
@@ -103,6 +113,7 @@ class Bandit(ArmLearner):
         self.evidence, self.policy = Evidence(self.k, silence), Policy(self.k)
         self.limits = Limits(self.domain, floor, cap)
         self.serials, self.last_serial = np.arange(float(self.k)), self.k - 1.0  # never reused
+        self.schema = Schema()
 
     @property
     def best(self) -> Hashable:
@@ -113,6 +124,19 @@ class Bandit(ArmLearner):
     @property
     def unanswered(self) -> float | None:
         return self.sign * self.evidence.unanswered + 0.0 if self.evidence.declared else None
+
+    def probabilities_for(self, context: Any) -> Array:
+        """The chance of each arm, in the order of `arms`, if it were asked now with this context.
+
+        No ticket is issued, and nothing changes.
+        """
+        with self._lock:
+            checked = None if context is None else self.read_context(context)
+            if checked is None or not self.has_context():
+                return self.probabilities
+            chances = np.empty(self.k)
+            call(self._locate_in, self.schema.checked_row(checked), chances)
+            return chances
 
     def summary(self, confidence: float = 0.95) -> "Summary":
         """Each arm's figures, whether there is a winner, and the saving against an even split."""
@@ -128,10 +152,12 @@ class Bandit(ArmLearner):
 
     def _summary(self, waiting: list[int], confidence: float) -> "Summary":
         from regretless.routing.findings import summarize
+        from regretless.routing.importance import importance
 
         level = _checks.number("confidence", confidence, 0.5, 0.999999)
         shares, idle = self.standing()[1], self.evidence.clock - self.policy.drawn
-        return summarize(self.evidence, shares, waiting, idle, level, self.maximize)
+        features = importance(self.evidence.context, self.schema.names())
+        return summarize(self.evidence, shares, waiting, idle, level, self.maximize, features)
 
     def add(self, arm: Hashable) -> None:
         """Add an arm, which is tried soon."""
@@ -150,7 +176,56 @@ class Bandit(ArmLearner):
         if count > 1 or not waiting.has_room(clock):
             size = waiting.size_for(clock, count)
             if size > len(waiting.turns):
-                self._change_whole(lambda twin: twin.evidence.waiting.resize(size))
+                self._change_whole(lambda twin: twin._hold_tickets(size))
+
+    def _hold_tickets(self, size: int) -> None:
+        self.evidence.waiting.resize(size)
+        if isinstance(context := self.evidence.context, Contextual):
+            context.asked.resize(context.asked.size_for(size))
+
+    def read_context(self, context: Any) -> Any:
+        self.schema.newcomers(checked := checked_context(context))
+        return checked
+
+    def use_context(self, context: Any) -> None:
+        schema = self.schema
+        if schema.newcomers(context) or (isinstance(context, list) and schema.length < 0):
+            self._change_whole(lambda twin: twin._admit(context))
+        if self.has_context():
+            call(self.hold, self.schema.checked_row(context))
+
+    def context_names(self) -> list[Hashable]:
+        return list(dict.fromkeys(self.schema.names()))
+
+    def rows_for(self, contexts: Contexts) -> Array:
+        for text in False, True:
+            kind = [name for name, one in contexts.features if isinstance(one, Coded) == text]
+            self.schema.admit(dict.fromkeys(kind, "" if text else 0))
+        self._admit({})
+        return self.schema.rows(contexts)
+
+    def has_context(self) -> bool:
+        return isinstance(self.evidence.context, Contextual)
+
+    def _admit(self, context: Any) -> None:
+        self.schema.admit(context)
+        if is_text := self.schema.is_text():
+            if not isinstance(self.evidence.context, Contextual):
+                _checks.count("with a context, the number of arms", self.k, 1, MOST_IN_CONTEXT)
+                self.evidence.context = Contextual(self.k)
+            self.evidence.context.grow(is_text)
+            self._hold_tickets(len(self.evidence.waiting.turns))
+
+    def _ask_in_turn(self, given: tuple[Any, ...], named: dict[str, Any]) -> Ticket:
+        with self._lock:
+            if len(named) == 1 and not given and self._shared is not None and self.has_context():
+                row = self.schema.row(named.get("context"))
+                if row is not None:  # the usual ask, which needs no other check
+                    try:
+                        return self._space.ticket(partial(call, self._decide_in, row))
+                    except NoRoomError:
+                        pass
+            return super()._ask_in_turn(given, named)
 
     def draw_for(self, action: Any, probability: float | None, context: Any) -> bytes:
         arm, chance = self._space.numbers(action, probability)
@@ -207,6 +282,9 @@ class Bandit(ArmLearner):
     def note_offer(self, available: Array) -> None:
         self.restrict(available, self.chances)
 
+    def hold(self, row: Array) -> None:
+        self.evidence.context.hold(row)
+
     def check_room(self) -> None:
         if not self.evidence.waiting.has_room(self.evidence.clock):
             raise NoRoomError
@@ -216,6 +294,7 @@ class Bandit(ArmLearner):
 
     def note_draw(self, draw: Array) -> None:
         arm, turn = self.place_of(draw), int(draw[TURN])
+        self.evidence.context.note(arm, turn)
         if turn != NONE:
             self.evidence.note_ask(arm, turn, draw[PROBABILITY])
             if arm != NONE:
@@ -246,6 +325,19 @@ class Bandit(ArmLearner):
         assign(self.draw, draw)
         self.note_miss(self.draw, FAILURE)
         self.rounds += 1
+
+    def _decide_in(self, row: Any) -> Any:
+        for value in row:
+            if abs(value) > LARGEST:
+                raise NoRoomError  # so that the long way round names it
+        self.check_room()
+        self.hold(row)
+        return self._decide()
+
+    def _locate_in(self, row: Any, out: Array) -> None:
+        self.hold(row)
+        self.locate(out)
+        self.evidence.context.release()
 
     def _best_place(self) -> int:
         return self.policy.best(self.evidence)

@@ -9,13 +9,16 @@ import math
 from regretless._checks import LARGEST
 from regretless._jit import Array, Part, noinline
 from regretless._numerics import vectors
+from regretless.models.scale import OPENING
 from regretless.routing.answers import Answers
+from regretless.routing.contextual import Blind
 from regretless.routing.delays import Lapse, Patience, Timing
 from regretless.routing.reliability import Reliability
 from regretless.routing.tally import ArmTally
 from regretless.routing.waiting import ANSWER, FAILURE, HELD, LAPSE, NONE, SILENCE, Waiting
 
 _MISS = 8.0  # a miss costs so many times the answers' range, beyond a usual answer
+_LOGITS = 4.0  # that range, in a context
 _CAUTION = 50.0  # the odds that an arm misses no more often than the others
 _EARLY = 2.0  # patiences from the start, within which most silence is only delay
 
@@ -28,7 +31,8 @@ class Evidence(Part):
         self.waiting, self.patience = Waiting(count), Patience(count)
         self.timing, self.lapse = Timing(), Lapse()
         self.answers, self.reliability = Answers(count), Reliability(count)
-        self.tally = ArmTally(count)
+        self.tally, self.context = ArmTally(count), Blind()
+        self.in_context = False  # whether the last estimates were for a context
         self.clock, self.next_due = 0, math.inf  # no ticket is overdue before then
 
     def note_ask(self, arm: int, turn: int, probability: float) -> None:
@@ -56,7 +60,7 @@ class Evidence(Part):
             self.reliability.hear(arm, float(self.clock))
         if self.waiting.holds(turn):
             if outcome == ANSWER:
-                self.answers.learn(arm, probability, loss)
+                self.learn(arm, turn, probability, loss)
             self.waiting.settle(turn, outcome, loss)
             self.judge_ready(arm)
         else:
@@ -72,6 +76,27 @@ class Evidence(Part):
             self.judge_ready(arm)
         else:
             self.amend(arm, turn, probability, outcome, 0.0)
+
+    def learn(self, arm: int, turn: int, probability: float, loss: float) -> None:
+        """Give a loss to the models."""
+        self.answers.learn(arm, probability, loss)
+        self.context.learn(arm, turn, loss)
+
+    def worth_of_silence(self) -> float:
+        """The loss that silence stands for in a context, or NaN if it only counts against its arm.
+
+        That is the lapse. Or else, if all answers are equal and most tickets get none, any worse.
+        """
+        if self.lapse.is_known():
+            return self.lapse.loss
+        scale = self.answers.scale
+        if (
+            self.answers.vary()
+            or scale.seen < OPENING
+            or self.reliability.answering.recent.common() > 0.5
+        ):
+            return math.nan
+        return scale.origin + (abs(scale.origin) or 1.0)
 
     def classify(self, arm: int, delay: float, loss: float) -> int:
         """Whether an answer is to be learned from now, or HELD until its turn, or is a LAPSE."""
@@ -116,7 +141,9 @@ class Evidence(Part):
         if outcome in (LAPSE, SILENCE):
             outcome, loss = HELD if self.declared else SILENCE, self.unanswered
         if outcome == HELD:
-            self.answers.learn(arm, probability, loss)
+            self.learn(arm, turn, probability, loss)
+        elif outcome == SILENCE and not math.isnan(self.worth_of_silence()):
+            self.context.learn(arm, turn, self.worth_of_silence())
         self.reliability.record(arm, outcome, float(self.clock))
 
     @noinline
@@ -125,6 +152,7 @@ class Evidence(Part):
         self.tally.amend(arm, self.tally.weight(turn, probability), outcome, loss)
         if outcome not in (ANSWER, HELD):
             return
+        self.context.learn(arm, turn, loss)
         if self.declared and self.answers.vary():
             self.answers.revise(arm, self.unanswered, loss)
         else:
@@ -142,15 +170,22 @@ class Evidence(Part):
         If `hopeful`, an arm that has hardly missed gets the benefit of the doubt.
         """
         reliability, scale, vary = self.reliability, self.answers.scale, self.answers.vary()
-        self.answers.write(means, variances)
+        self.in_context = self.context.write(means, variances)
+        if self.in_context:
+            vary = True
+        else:
+            self.answers.write(means, variances)
         if not (reliability.answering.missed or reliability.working.missed):
             return vary
         vectors.fill(reliability.shares, 1.0)
         # While all answers are equal only the rates tell the arms apart, so they get no doubt.
-        cost, caution = (_MISS * scale.cap.second / scale.unit, _CAUTION) if vary else (1.0, 0.0)
+        cost, caution = (1.0, 0.0)
+        if vary:
+            cost = _MISS * (_LOGITS if self.in_context else scale.cap.second / scale.unit)
+            caution = _CAUTION
         early = vary and self.clock < _EARLY * self.patience.common
         silence = reliability.answering.missed and self.is_settled() and not early
-        if silence:
+        if silence and not (self.in_context and not math.isnan(self.worth_of_silence())):
             known = vary and self.lapse.is_known()
             worth = (self.lapse.loss - scale.origin) / scale.unit if known else cost
             reliability.compare(reliability.answering, 0.0 if known else caution, hopeful)

@@ -73,6 +73,7 @@ def summarize(
     idle: Array,
     confidence: float,
     maximize: bool,
+    features: dict[Hashable, float],
 ) -> Summary:
     """The chance of error is split among each arm's mean, its rate of misses, and the saving."""
     silence, share = _silence(evidence)
@@ -101,4 +102,5 @@ def summarize(
         confidence=confidence,
         maximize=maximize,
         silence=sign * silence + 0.0 if share == 1 else None,
+        features=features,
     )

@@ -13,6 +13,7 @@ from regretless.routing.limits import Limits
 
 _OPTIMISM = 0.25  # standard errors taken off each estimate
 _SOFTNESS = 1.7  # standard errors: an arm's rate is one over that
+_CONTEXT_OPTIMISM, _CONTEXT_SOFTNESS = 0.85, 0.3  # with a context, whose variety also explores
 _PROBING = 0.02  # an idle arm is tried at the square root of this times the hazard of a jump
 _SUSPICION = 0.005  # the chance of a jump, beyond which an arm gets weight,
 _FOLLOW_UP = 0.25  # and how much for each unit of it
@@ -84,7 +85,10 @@ class Policy(PerArm):
             return
         clock = float(evidence.clock)
         time = max(clock, evidence.answers.means.time)
-        self.set_rates(self.estimates, self.step.rates)
+        if evidence.in_context:
+            self.set_rates(_CONTEXT_OPTIMISM, _CONTEXT_SOFTNESS)
+        else:
+            self.set_rates(_OPTIMISM, _SOFTNESS)
         evidence.reliability.rule_out(_SHUT, self.estimates)
         level = self.take_step(self.estimates, out)
         if self.outage:  # rank the stand-ins among themselves, for when they are needed
@@ -94,16 +98,20 @@ class Policy(PerArm):
         evidence.answers.audit.add_weights(evidence.reliability.shares, out)
         vectors.scale(out, 1.0 / vectors.total(out))
         self.add_probes(math.sqrt(_PROBING * evidence.answers.means.jumps.hazard(time)), clock, out)
-        self.follow_up(evidence, level, out)
+        if evidence.in_context:
+            evidence.context.follow_up(out)
+        else:
+            self.follow_up(evidence, level, out)
         evidence.reliability.ration(self.drawn, clock, out)
 
     @reduction
-    def set_rates(self, estimates: Array, rates: Array) -> None:
+    def set_rates(self, optimism: float, softness: float) -> None:
         """Give each arm a rate that follows its standard error, and the benefit of the doubt."""
+        estimates, rates = self.estimates, self.step.rates
         for arm in range(len(rates)):
             error = math.sqrt(self.variances[arm] + _FAINT * _FAINT)
-            estimates[arm] -= _OPTIMISM * error
-            rates[arm] = 1.0 / (_SOFTNESS * error)
+            estimates[arm] -= optimism * error
+            rates[arm] = 1.0 / (softness * error)
 
     @noinline
     def take_step(self, estimates: Array, out: Array) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from regretless._extras import optional
@@ -48,6 +48,9 @@ class Summary:
         How much better a decision has been than under an even split: positive is better.
     silence
         The feedback that unanswered tickets are counted as, if any.
+    features
+        With a context: how much worse a decision would be without each feature, the most first. It
+        is the model's own estimate, and 0 for a feature that has not shown its worth.
     """
 
     arms: dict[Hashable, ArmSummary]
@@ -57,10 +60,11 @@ class Summary:
     confidence: float
     maximize: bool
     silence: float | None
+    features: dict[Hashable, float] = field(default_factory=dict)
 
     def headings(self) -> list[str]:
         """The names of the columns of `rows`."""
-        return ["arm", *(field.name for field in fields(ArmSummary))]
+        return ["arm", *(one.name for one in fields(ArmSummary))]
 
     def rows(self) -> list[tuple[Any, ...]]:
         """A row for each arm, the largest share first."""
@@ -78,6 +82,13 @@ class Summary:
             span = f"from {low:,.3g} to {high:,.3g}" if high < math.inf else "no interval yet"
             word = "gain" if self.maximize else "saving"
             notes.append(f"The {word} on an even split is {self.saving:,.3g} an answer ({span}).")
+        if self.features:
+            useful = [f"{shown(k)} ({worth:,.3g})" for k, worth in self.features.items() if worth]
+            notes.append(
+                f"The features that matter, with their worth a decision: {', '.join(useful[:8])}."
+                if useful
+                else "No feature has been shown to matter."
+            )
         if self.silence is not None:
             notes.append(f"Unanswered tickets count as {self.silence:g}.")
         elif any(arm.failures for arm in self.arms.values()):

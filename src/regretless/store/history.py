@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from regretless import _checks
 from regretless.store import codec, log
 from regretless.store.database import Database, Row
-from regretless.store.replica import Replica
+from regretless.store.replica import Replica, arguments
 
 _PAGE = 10_000  # events
-_ASKS = "SELECT ask.ticket, ask.action, ask.probability, ask.time"
+_ASKS = "SELECT ask.ticket, ask.action, ask.probability, ask.time, ask.detail"
 _SAME = "later.learner = ask.learner AND later.ticket = ask.ticket"
 _WITHIN = "ask.learner = ? AND ask.number > ? AND ask.number <= ? AND ask.kind = 'ask'"
 _OPEN = f"""{_ASKS} FROM regretless_events ask WHERE {_WITHIN} AND NOT EXISTS (
@@ -41,6 +41,7 @@ class Decision(NamedTuple):
     answered: float | None = None
     feedback: Any = None
     status: str = "open"
+    context: Any = None
 
 
 class Stretch(NamedTuple):
@@ -78,18 +79,20 @@ class History:
         """The tickets neither answered nor dropped, oldest first. The age is in seconds."""
         age, now = _checks.number("older_than", older_than, 0), time.time()
         return [
-            Decision(key, self._action(action, chance), chance, asked)
-            for key, action, chance, asked in self._rows(_OPEN, 0, self._length())
+            Decision(key, self._action(action, chance), chance, asked, context=_context(inputs))
+            for key, action, chance, asked, inputs in self._rows(_OPEN, 0, self._length())
             if not age or asked <= now - age
         ]
 
     def decisions(self) -> Iterator[Decision]:
         """Every ticket, in the order of asking."""
         for row in self._rows(_TICKETS, 0, self._length()):
-            key, action, chance, asked, told, kind, value, detail, dropped = row
+            key, action, chance, asked, inputs, told, kind, value, detail, dropped = row
             feedback, status = value if detail is None else json.loads(detail), kind or dropped
             action = self._action(action, chance)
-            yield Decision(key, action, chance, asked, told, feedback, _STATUS[status])
+            yield Decision(
+                key, action, chance, asked, told, feedback, _STATUS[status], _context(inputs)
+            )
 
     def answered(self) -> Iterator[Decision]:
         """Those that have been answered."""
@@ -118,6 +121,10 @@ class History:
                     counts = Counter(waiting.values()).items()
                     actions = Counter({codec.load_arm(arm): times for arm, times in counts})
                     yield event.time, replica.learner.summary_with(actions.elements(), 0.95)
+
+
+def _context(detail: str | None) -> Any:
+    return arguments(detail).get("context")
 
 
 def _stretch(rows: list[Row]) -> Stretch:

@@ -28,6 +28,7 @@ from regretless.routing.bandit import Bandit
 from regretless.routing.evidence import Evidence
 from regretless.routing.limits import Limits
 from regretless.routing.policy import Policy
+from regretless.routing.schema import Schema
 from regretless.routing.waiting import NONE
 from regretless.tuning.tuner import ELSEWHERE, Tuner
 
@@ -121,7 +122,12 @@ def _bandit(old: State) -> State:
     del old["work"]
     *book, waiting = old["_book"]
     longer = tuple((key, draw + struct.pack("d", NONE)) for key, draw in waiting)
-    parts = {"evidence": evidence, "policy": policy, "limits": Limits(old["domain"], None, None)}
+    parts = {
+        "schema": Schema(),
+        "evidence": evidence,
+        "policy": policy,
+        "limits": Limits(old["domain"], None, None),
+    }
     return parts | {"draw": np.zeros(4), "_book": (*book, longer)}
 
 

@@ -218,8 +218,10 @@ def apply(learner: Learner, event: Event) -> None:
     if kind == "restore":
         learner.next_id = json.loads(event.detail or "")["next_ticket"]
         return
+    inputs = None
     if kind == "observe":
-        value = json.loads(event.detail or "")["feedback"]
+        inputs = json.loads(event.detail or "")
+        value, inputs = inputs.pop("feedback"), {k: codec.decode(v) for k, v in inputs.items()}
     elif event.detail:  # an arm, or feedback that is a list
         value = codec.loads(event.detail)
-    learner.apply_record(Record(kind, event.ticket, _draw(learner, event), None, value))
+    learner.apply_record(Record(kind, event.ticket, _draw(learner, event), inputs, value))

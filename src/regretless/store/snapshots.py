@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from regretless._jit import Part
-from regretless._jit.saving import FORMAT, is_constant
+from regretless._jit.saving import FORMAT, find, is_constant
 from regretless.core.learner import Learner
 
 _LENGTH = struct.Struct("<Q")
@@ -55,6 +55,10 @@ class _Writer:
     def write_part(self, part: Part, first: Any) -> Any:
         if self.parts.get(id(first)) == id(part):
             return _SAME
+        if type(part) is not type(first) and part.trusted and id(part) not in self.changeable:
+            self.changeable[id(part)] = part  # one that the learner has made since it was new
+            fields = {name: self.write(one, None) for name, one in part._get_state().items()}
+            return {"new": [type(part).__name__, fields]}
         if type(part) is not type(first) or id(first) in self.parts or id(part) in self.changeable:
             raise _UnfitError
         self.parts[id(first)], self.changeable[id(part)] = id(part), part
@@ -81,6 +85,10 @@ class _Reader:
         if kind in ("list", "tuple"):
             members = [self.read(*pair) for pair in zip(content, _members(first), strict=False)]
             return members if kind == "list" else tuple(members)
+        if kind == "new":
+            part = (made := find(content[0])).__new__(made)
+            part._set_state({name: self.read(one, None) for name, one in content[1].items()})
+            return part
         if kind == "part":
             original = first._get_state() if isinstance(first, Part) else None
             if original is None or not _fits(first, original.keys(), content.keys()):

@@ -118,6 +118,15 @@ class StoredLearner:
         learner = self.current()
         return learner.summary_with((one.action for one in self.history.open()), confidence)
 
+    def probabilities_for(self, context: Any) -> Any:
+        """The chance of each arm with this context, from the latest state. No ticket is issued."""
+        step = operator.methodcaller("probabilities_for", _lasting(context))
+        if not self._replica.learner.learns_context:
+            raise InputError(
+                f"{type(self._replica.learner).__name__} does not learn from a context"
+            )
+        return self._read(lambda: self._replica.run("probabilities_for", step))
+
     def __getattr__(self, name: str) -> Any:
         if name not in _SHOWN:
             raise AttributeError(f"a stored learner has no attribute {name!r}")

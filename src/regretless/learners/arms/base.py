@@ -140,6 +140,12 @@ class ArmLearner(Learner):
     def write_notes(self, draw: Array) -> None:
         """Write whatever follows the arm and its probability in a draw."""
 
+    def hold(self, row: Array) -> None:
+        """Take the context of the coming decision, as a row of numbers."""
+
+    def note_truth(self, draw: Array, loss: float) -> None:
+        """In an experiment, see a draw's loss without its noise. It is only for `certificate`."""
+
     def check_room(self) -> None:
         """Raise `NoRoomError` if `make_room` must be called before the next decision."""
 
