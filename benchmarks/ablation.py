@@ -60,7 +60,7 @@ CONTEXT = {
     "learning the stack's weights": {"routing.contextual._STACK": 1e-9},
     "each feature's own prior": {"routing.predictors._OWN_POOLING": 1e9},
     "optimism": {"routing.policy._CONTEXT_OPTIMISM": 0.0},
-    "the alarms": {"routing.contextual._FALL": math.inf, "routing.contextual._LIFT": math.inf},
+    "the alarms": {f"routing.contextual._{one}": math.inf for one in ("FALL", "SCATTER", "LIFT")},
     "leaving idle features to the filters": {"routing.contextual._SHOWN": -math.inf},
 }
 WITHOUT = {"bandit": BANDIT, "tuner": TUNER, "context": CONTEXT}

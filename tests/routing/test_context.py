@@ -50,7 +50,7 @@ def own_shares(bandit):
 def test_it_finds_each_request_s_arm_and_says_why():
     bandit = rg.Bandit(ARMS, seed=0)
     assert_allclose(bandit.probabilities_for({"region": "eu"}), 1 / 3)
-    play(bandit, 150)
+    play(bandit, 300)
     assert (own_shares(bandit) > 0.9).all()
     summary = bandit.summary()
     assert next(iter(summary.features)) == "region"

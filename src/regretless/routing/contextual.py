@@ -22,6 +22,7 @@ _STRENGTH, _NEAR_VARIANCE = 0.3, 0.4  # the other predictors are worth so many n
 _TRIAL, _SHOWN = 150, 2.0  # after so many answers, features must have gained so many nats
 _LEAST_GAIN, _MOST_GAIN = -3.0, 50.0  # so that the verdict can change
 _FALL, _FALL_SLACK = 24.0, 0.25  # in standard deviations: when a sum sounds, and its drift
+_SCATTER, _SCATTER_SLACK = 50.0, 1.55  # the same in variances
 _LIFT, _LIFT_SLACK = 12.0, 0.5
 _EXACT = 30_000  # products, for which arms get the linear model's exact variance
 _NOISE_MEMORY = 0.998
@@ -65,7 +66,7 @@ class Stacking(ArmRegressions):
 
 
 class Alarms(PerArm):
-    """Page's tests for a change: all rewards fall short of their forecasts, or one arm's exceed."""
+    """Page's tests for a change: rewards fall short, or scatter more, or one arm's are higher."""
 
     lifts: Array
     lifted_from: Array  # how many answers there had been when each sum last stood at 0,
@@ -75,11 +76,15 @@ class Alarms(PerArm):
     def __init__(self, count: int) -> None:
         super().__init__(count, lifts=0.0, lifted_from=0.0, seen=0.0, curious=0.0)
         self.fall, self.fallen_from = 0.0, 0
+        self.scatter, self.scattered_from = 0.0, 0
 
     def record(self, arm: int, surprise: float, answers: int) -> None:
         """Take in how many standard deviations a reward was above its forecast."""
         if self.fall == 0.0:
             self.fallen_from = answers
+        if self.scatter == 0.0:
+            self.scattered_from = answers
+        self.scatter = max(self.scatter + min(surprise * surprise, 9.0) - _SCATTER_SLACK, 0.0)
         if self.lifts[arm] == 0.0:
             self.lifted_from[arm] = answers
         self.fall = max(self.fall - min(max(surprise, -2.0), 2.0) - _FALL_SLACK, 0.0)
@@ -265,8 +270,9 @@ class Contextual(PerArm, Blind):
     def has_changed(self, arm: int) -> bool:
         """Whether an alarm has gone off. If so, the answers from before the change are dropped."""
         alarms, answered = self.alarms, self.predictors.answered
-        if alarms.fall > _FALL:
-            answered.forget(NONE, min(alarms.fallen_from, answered.count - 16))
+        if alarms.fall > _FALL or alarms.scatter > _SCATTER:
+            since = alarms.fallen_from if alarms.fall > _FALL else alarms.scattered_from
+            answered.forget(NONE, min(since, answered.count - _SOON // 2))
             self.start_stack()
         elif alarms.lifts[arm] > _LIFT:  # an arm in use may only be the first to show it
             answered.forget(arm if alarms.curious[arm] else NONE, int(alarms.lifted_from[arm]))
@@ -274,7 +280,7 @@ class Contextual(PerArm, Blind):
             return False
         fill(alarms.lifts, 0.0)
         fill(alarms.curious, 0.0)
-        alarms.fall, self.settled = 0.0, self.latest + _SETTLING
+        alarms.fall, alarms.scatter, self.settled = 0.0, 0.0, self.latest + _SETTLING
         return True
 
     @noinline
