@@ -4,7 +4,7 @@ BIN := .venv/bin
 AS_PYTHON := src tests/core/test_contract.py tests/core/test_records.py tests/geometry \
 	tests/numerics tests/models tests/learners/*/ tests/routing tests/tuning tests/forecasting tests/portfolios
 
-.PHONY: demo docs quick test coverage lint clean
+.PHONY: demo docs quick test exhaustive coverage lint clean
 
 demo: .venv/installed
 	mkdir -p build
@@ -16,10 +16,13 @@ docs: .venv/installed
 	$(BIN)/python examples/claims.py docs
 
 test: .venv/installed-test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not exhaustive"
+
+exhaustive: .venv/installed-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m exhaustive
 
 quick: .venv/installed-test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow and not exhaustive"
 
 coverage: .venv/installed-test
 	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest -q -m "not compiled" $(AS_PYTHON) \

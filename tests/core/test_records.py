@@ -61,7 +61,7 @@ def test_every_learner_has_the_same_ask_and_tell(kind):
     with pytest.raises(rg.InputError, match="takes no colour"):
         learner.ask(colour="red")
     if not set(learner.ask_takes) - {"available"}:
-        assert_array_equal(learner.ask(context={"region": "eu"}).action, build(kind).ask().action)
+        assert_array_equal(learner.ask(context={"bytes": 0}).action, build(kind).ask().action)
 
 
 def test_a_failure_closes_its_ticket(kind):

@@ -148,6 +148,7 @@ def test_the_smoothing_lemma():
 
 @each_domain
 @each_regularizer
+@pytest.mark.exhaustive
 def test_every_step_is_the_same_as_plain_python(domain, regularizer):
     def figures():
         result = rg.replay(rg.FTRL(domain, regularizer, rate=0.3), [[1, -2, 0.5], [0, 3, -1]])

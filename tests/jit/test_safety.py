@@ -207,6 +207,7 @@ def test_a_learner_that_joblib_maps_from_a_file(tmp_path):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("kind", EVERY.values(), ids=EVERY)
+@pytest.mark.exhaustive
 def test_every_learner_with_bounds_checks(kind):
     """A user's subclass is compiled with them throughout."""
     checked, plain = build(type(kind.__name__, (kind,), {"__module__": __name__})), build(kind)

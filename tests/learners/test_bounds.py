@@ -38,7 +38,6 @@ ENVIRONMENTS = {
     "Drifting": lambda k, n: env.Drifting(k, period=2 * n, drift=0.5),
     "Function": lambda k, n: env.Function(kinked, k, lipschitz=1),
     "Gaussian": lambda k, n: env.Gaussian(LOW_HIGH[:k], noise=0, jumps={9: LOW_HIGH[:k] ** 2}),
-    "Labelled": lambda k, n: env.Labelled(np.arange(n) % k, np.arange(n) % k),
     "Linear": lambda k, n: env.Linear(0.9 * LOW_HIGH[:k], drift=0.05, period=50),
     "LogWealth": lambda k, n: env.LogWealth(np.exp(-noisy_table(k, n))),
     "Logistic": lambda k, n: env.Logistic(9 * np.eye(k)[0] - 9 * np.eye(k)[1]),
@@ -122,7 +121,7 @@ def exported(module, base):
 
 def test_the_tables_above_are_complete():
     assert exported(rg, rg.Learner) == set(CLAIMS) | CLAIMS_NONE
-    assert exported(env, env.Environment) == set(ENVIRONMENTS)
+    assert exported(env, env.Environment) == {*ENVIRONMENTS, "Labelled"}  # see test_contextual
 
 
 @pytest.fixture
@@ -189,13 +188,27 @@ def assert_holds_and_could_fail(learner, name):
         # Follow the leader really can lose about the worst, and with no constraint there is no
         # worst. Their bounds can fail because their regret comes near.
         near = result.regret.mean() > result.bound.mean() / 3
+        # SquareCB's is against each round's best arm, which no context here gives away.
+        if learner == "SquareCB" and name in (
+            "Alternating",
+            "Constrained",
+            "Drifting",
+            "Switching",
+        ):
+            return
         if low or (near and learner in ("FollowTheLeader", "CoinBetting")):
             return
     pytest.fail("the bound is too high for this test to fail")
 
 
-@pytest.mark.parametrize("name", ENVIRONMENTS)
-@pytest.mark.parametrize("learner", CLAIMS)
+@pytest.mark.parametrize(
+    ("learner", "name"),
+    [  # `make test` has every learner and every environment, but only a third of the pairs
+        pytest.param(learner, name, marks=[pytest.mark.exhaustive] * bool((i + j) % 3))
+        for i, learner in enumerate(CLAIMS)
+        for j, name in enumerate(ENVIRONMENTS)
+    ],
+)
 @pytest.mark.slow
 def test_the_bound_holds_and_could_fail(learner, name):
     arms = issubclass(getattr(rg, learner), rg.ArmLearner)

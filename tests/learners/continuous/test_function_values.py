@@ -74,7 +74,7 @@ def test_barriers(domain, rng):
         assert_allclose(barrier.gradient(x), np.divide(slope, 2e-7), rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("kind", [rg.SCRiBLe, rg.Tuner])
+@pytest.mark.parametrize("kind", [rg.SCRiBLe, pytest.param(rg.Tuner, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("domain", AWKWARD.values(), ids=AWKWARD)
 def test_no_point_leaves_the_domain(kind, domain):
     learner, slope = kind(domain, seed=0), np.arange(1.0, domain.dim + 1) / (9 * domain.diameter)
