@@ -219,3 +219,11 @@ def test_live_series_equal_the_table_in_memory_and_in_a_store(tmp_path):
 def test_what_is_wrong_is_named(change, cause):
     with pytest.raises(rg.TableError, match=cause):
         rg.combine(change(panel(0)), "y")
+
+
+def test_columns_and_keys_are_given_by_one_name_or_several():
+    frame = panel(0)
+    assert rg.combine(frame, "y", ignore="ETS", series=("unique_id",)).names == MODELS[1:]
+    assert rg.combine(frame, "y", columns=frame.columns[4:6]).names == MODELS[:2]
+    with pytest.raises(rg.TableError, match="series must be the name"):
+        rg.combine(frame, "y", series=frame.unique_id)

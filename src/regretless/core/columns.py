@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regretless._values import Floats
+from regretless._values import Floats, is_collection
 from regretless.core.cells import WORD
 from regretless.core.labels import is_label, is_nameless, may_be_label, name_key
 from regretless.core.times import Times, from_texts
@@ -207,6 +207,8 @@ class Columns:
 
     def find(self, name: Hashable) -> int:
         """The position of a column, whatever the case and spacing of its name."""
+        if not isinstance(name, Hashable):
+            raise TableError(f"expected the name of a column, not a {type(name).__name__}")
         found = [i for i, own in enumerate(self.names) if own == name]
         found = found or [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]
         if len(found) > 1:
@@ -217,6 +219,11 @@ class Columns:
             hint = suggest(name, (own for own in self.names if own != ""))
             raise TableError(f"{self.source}: there is no column {name!r}; {hint}")
         return found[0]
+
+    def listed(self, names: Any) -> list[Any]:
+        """The names in an argument, which may be None, one name, or a list of them."""
+        several = is_collection(names) and not (type(names) is tuple and names in self.names)
+        return [] if names is None else list(names) if several else [names]
 
     def has(self, name: Hashable) -> bool:
         """Whether there is such a column."""

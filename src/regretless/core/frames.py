@@ -80,7 +80,7 @@ class FrameCells(Cells):
         import narwhals
 
         super().__init__()
-        self.source, self.frame = name, frame
+        self.source, self.frame = name, frame[:]  # whose rows the caller can no longer move
         self._columns, self.names = list(frame.iter_columns()), list(frame.columns)
         if not len(frame) or not self._columns:
             raise TableError(f"{name} must have a row for each round, but has shape {frame.shape}")

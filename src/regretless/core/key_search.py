@@ -27,7 +27,9 @@ def find_keys(table: Columns, series: Any, time: Any, cutoff: Hashable) -> Keys:
         return Keys({"series": [], "time": [], "cutoff": []})
     search = _Search(table)
     for role, names in {"series": series, "time": time, "cutoff": cutoff}.items():
-        for name in [] if names is None else names if isinstance(names, list) else [names]:
+        if hasattr(names, "dtype") and len(names) == len(table):
+            raise TableError(f"{role} must be the name of a column of the table")
+        for name in table.listed(names):
             search.assign(role, table.find(name))
     if series is None:
         search.series_by_name()

@@ -68,6 +68,7 @@ def combine(
     """
     delay, block = _checks.count("delay", delay, 0), _checks.count("block", block)
     table = as_table("forecasts", forecasts).keyed(series, time, cutoff)
+    columns, ignore = table.listed(columns), table.listed(ignore)
     truth = table.names[table.find(target)] if isinstance(target, str) else None
     names = _expert_columns(table, columns, [*ignore, *([] if truth is None else [truth])])
     values = table.numbers(names, gaps=True, own=True)

@@ -182,7 +182,7 @@ def backtest(
     options = {"rate": rate, "beta": beta, "delta": delta}
     settings = {"method": method, **options, "fee": _checks.number("fee", fee, 0, 0.999)}
     table = as_table(kinds[0], given[kinds[0]]).keyed(series, time)
-    market = read_market(table, kinds[0], percent, columns, ignore)
+    market = read_market(table, kinds[0], percent, table.listed(columns), table.listed(ignore))
     learner = portfolio_for(
         method, market.relatives, market.names if table.named else None, **options
     )

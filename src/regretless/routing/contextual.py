@@ -29,6 +29,7 @@ _NOISE_MEMORY = 0.998
 _IDLE, _STARTLING = 100, 3.0  # an arm idle for so many answers, then so many deviations better,
 _FOLLOW_UP = 0.1  # gets this much weight until that is explained
 _SOON = 32  # answers after which a new feature is first fitted
+_LAGS = 3  # late answers judge old predictions, so the trial and the settling last so many more
 _SETTLING = 100  # asks after a fresh start, in which no change is looked for
 
 
@@ -120,6 +121,7 @@ class Contextual(PerArm, Blind):
         self.row, self.held, self.predicted = np.zeros(0), False, False
         self.errors = self.coin_errors = 0.25  # squared: as they were, and as a coin's would be
         self.due, self.grown_at, self.latest, self.settled = 2, 0, 0, _SETTLING
+        self.lag = 0  # the asks between the latest answer and its ticket
         self.gain = 0.0  # in nats, of the stack over each arm's plain mean
         self.young = True  # while all that it has learned from is still among the latest answers
         self.start_stack()
@@ -159,10 +161,8 @@ class Contextual(PerArm, Blind):
     def write(self, losses: Array, variances: Array) -> bool:
         if not (self.held and self.predictors.is_ready()):
             return False
-        if (
-            self.gain < _SHOWN
-            and self.predictors.answered.count > _TRIAL * self.predictors.rarity()
-        ):
+        trial = _TRIAL * self.predictors.rarity() + _LAGS * self.lag
+        if self.gain < _SHOWN and self.predictors.answered.count > trial:
             return False
         self.predict()
         for arm in range(len(losses)):
@@ -227,7 +227,9 @@ class Contextual(PerArm, Blind):
                 self.renew(True)
             return
         if not math.isnan(notes[_ISSUED]) and taught == NONE:
-            self.judge(arm, notes, models.reward(loss), turn == NONE or turn >= self.settled)
+            self.lag = 0 if turn == NONE else self.latest - turn
+            settled = turn == NONE or turn >= self.settled + _LAGS * self.lag
+            self.judge(arm, notes, models.reward(loss), settled)
         models.train(slot)
         if self.has_changed(arm):
             self.renew(True)

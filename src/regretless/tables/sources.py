@@ -2,8 +2,11 @@
 
 import csv
 import io
+import os
 import re
+import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -23,13 +26,18 @@ _NUMERIC = re.compile(r"U?[A-Z]*INT|U?INTEGER|DOUBLE|FLOAT|DECIMAL[(,\d)]*")
 _CELL, _NEVER = "\x1f", "\x1e"  # the copy's separator if there were quotes; what it never holds
 
 
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child leaves it to its parent
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class _FileCells(Cells):
     remedy = ". Correct it, give it as --missing, or leave the column out with --ignore"
 
     def __init__(self) -> None:
         super().__init__()
-        self._folder = tempfile.TemporaryDirectory(prefix="regretless-")  # deleted with the table
-        self.copy = Path(self._folder.name, "copy")
+        self.copy = Path(tempfile.mkdtemp(prefix="regretless-"), "copy")
+        weakref.finalize(self, _remove, self.copy.parent, os.getpid())
 
     def hold(self, cells: Any, width: int) -> None:
         """Keep DuckDB's numbers, in which an empty cell is masked."""
