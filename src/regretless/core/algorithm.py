@@ -73,14 +73,6 @@ class Algorithm(Part):
         """Whether feedback is a reward rather than a loss."""
         return self.sign < 0
 
-    @property
-    def acts_from_state(self) -> bool:
-        """Whether `act` changes nothing that lasts but the random stream.
-
-        If so, the learner is rebuilt from its records alone. If not, it must also act again.
-        """
-        return self.trusted
-
     def missing_methods(self) -> list[str]:
         """What a subclass has yet to define."""
         needed = "act", "learn", "locate"

@@ -195,7 +195,7 @@ class Recorded(Algorithm):
         """Take in a decision as it was recorded, whoever made it."""
         inputs, position = self._fitting(record.inputs or {}), record.value
         self.use_inputs(inputs)
-        if position is None or not self.acts_from_state:  # the new draw is thrown away
+        if position is None or not self.trusted:  # a user's `act` may change its state
             offer = [inputs["available"]] if "available" in inputs else []
             call(self.act_among if offer else self.act, *offer, self.draw)
         elif "available" in inputs:

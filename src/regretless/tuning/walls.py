@@ -44,7 +44,7 @@ class Walls(Part):
         self.firsts = np.cumsum(self.sizes) - self.sizes  # where each choice's values begin
         self.banned = np.zeros(self.sizes.sum())
         self.count, self.rest, self.next_venture = 0, FIRST_REST, 0.0
-        self.heights, self.slope, self.spare = np.zeros(KEPT), np.zeros(dim), np.zeros(KEPT)
+        self.heights, self.slope = np.zeros(KEPT), np.zeros(dim)
         self.margin = 0.0
         self.safe = self.unsafe = 0.0  # the heights on either side of the last split
 
