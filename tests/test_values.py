@@ -2,6 +2,7 @@
 
 import enum
 import math
+import uuid
 from collections import Counter, namedtuple
 from decimal import Decimal
 
@@ -30,7 +31,7 @@ def live(request, tmp_path):
 
     class Reopened:
         def __init__(self, learner):
-            rg.Store(tmp_path / "a.db").open(name := str(id(self)), default=learner)
+            rg.Store(tmp_path / "a.db").open(name := uuid.uuid4().hex, default=learner)
             self.name = name
 
         def __getattr__(self, attribute):

@@ -194,9 +194,11 @@ def test_sales_however_they_are_told(told, rng):
     assert (own_shares(bandit) > 0.8).all()
 
 
-@pytest.mark.parametrize("change", [lambda c: c | {"region": ARMS[ARMS.index(c["region"]) - 1]}])
 @compiled
-def test_it_follows_a_change(change):
+def test_it_follows_a_change():
+    def change(context):
+        return context | {"region": ARMS[ARMS.index(context["region"]) - 1]}
+
     bandit = rg.Bandit(ARMS, seed=0)
     play(bandit, 4000, 0, change)
     play(bandit, 400, 1)
@@ -252,9 +254,11 @@ def test_a_pickle_a_store_and_a_replay_all_equal_live_play(where):
     assert next(stored.history.decisions()).context == next(requests(1))[0]
 
     contexts, losses = zip(*requests(300), strict=True)
-    contexts = [{"bytes": one["bytes"], "region": one["region"]} for one in contexts]
+    contexts = [{"size": one["bytes"], "region": one["region"]} for one in contexts]
     replayed = rg.replay(rg.Bandit(ARMS, seed=0), pd.DataFrame(losses), contexts=contexts).actions
-    played = play(rg.Bandit(ARMS, seed=0), 300, 0, lambda c: {k: c[k] for k in ("bytes", "region")})
+    played = play(
+        rg.Bandit(ARMS, seed=0), 300, 0, lambda c: {"region": c["region"], "size": c["bytes"]}
+    )
     assert [ARMS[arm] for arm in replayed] == [arm for arm, _ in played]
 
 

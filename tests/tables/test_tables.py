@@ -162,3 +162,11 @@ def test_a_folder_s_name_is_not_a_column(tmp_path):
     (folder := tmp_path / "us=1").mkdir()
     pl.DataFrame({"us": [0.5, 0.25], "eu": [2.0, 3.0]}).write_parquet(folder / "a.parquet")
     assert_array_equal(rg.read_table(folder / "a.parquet").numbers(), [[0.5, 2], [0.25, 3]])
+
+
+def test_a_row_of_marks_after_an_empty_day_is_no_second_section(write):
+    path = write(
+        "day,a,b\n1 Jan 2024,1,2\n2 Jan 2024,,\n3 Jan 2024,x,x\n4 Jan 2024,3,4\n5 Jan 2024,5,6\n"
+    )
+    with pytest.raises(rg.TableError, match="'x' is not a number"):
+        rg.read_table(path).numbers(gaps=True)

@@ -53,11 +53,9 @@ def backtest(
     shared.check_targets(output, report, sources=[file])
     table = shared.read(file, separator, decimal, header, sheet, missing)
     table = table.keyed(shared.listed(series, table) or None, shared.listed(time, table) or None)
-    kind, only, unwanted = (
-        max(given, key=given.__getitem__),
-        shared.listed(columns, table),
-        shared.listed(ignore, table),
-    )
+    kind = max(given, key=given.__getitem__)
+    only = shared.listed(columns, table)
+    unwanted = shared.listed(ignore, table)
     options: dict[str, Any] = {kind: table, "method": method.lower(), "rate": rate}
     if method.lower() not in METHODS:
         learner = registry.find("method", method, rg.Learner, others=METHODS)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from regretless._values import Floats, is_collection
 from regretless.core.cells import WORD
 from regretless.core.labels import is_label, is_nameless, may_be_label, name_key
-from regretless.core.times import Times, from_texts
+from regretless.core.times import from_texts
 from regretless.errors import TableError, suggest
 
 Indices = NDArray[np.intp]
@@ -146,24 +146,26 @@ class Columns:
         headers = headers[(np.isinf(values[headers]) | np.isnan(values[headers])).all(axis=1)]
         if not len(headers) or headers[0] == self.kept[0] or len(self.names) == 1:
             return
-        own = self.cells.coded([numeric[-1]])[0].take(headers).texts()
-        for header, text in zip(headers, own, strict=True):
-            before = self.kept[self.kept < header]
-            if self._is_remark(before[-1]):
-                title = self.cells.place(before[-1])
-                self.notes.append(f"Only the first section was read: the next starts at {title}.")
-                while len(before) > 1 and self._is_remark(before[-1]):
-                    before = before[:-1]
-                self.kept = before
-                return
-            if name_key(text) == name_key(self.names[numeric[-1]]):
-                self.kept = self.kept[self.kept != header]
+        before = self.kept[np.searchsorted(self.kept, headers) - 1]
+        for title in before[np.isnan(values[before, self.cells.index + 1 :]).all(axis=1)]:
+            if self._is_remark(title):
+                place = self.cells.place(title)
+                self.notes.append(f"Only the first section was read: the next starts at {place}.")
+                self.kept = self.kept[self.kept <= title]
+                while len(self.kept) > 1 and self._is_remark(self.kept[-1]):
+                    self.kept = self.kept[:-1]
+                break
+        own, name = self.cells.coded([numeric[-1]])[0].take(headers), self.names[numeric[-1]]
+        again = headers[[name_key(text) == name_key(name) for text in own.texts()]]
+        self.kept = np.setdiff1d(self.kept, again, assume_unique=True)
 
     def _is_remark(self, row: int) -> bool:
-        """Whether a row is one piece of text."""
+        """Whether a row is one piece of text, and that is no date."""
         cells = self.cells.values[row, self.cells.index :]
-        alone = cells[0] == WORD and np.isnan(cells[1:]).all()
-        return bool(alone and re.search(r"[^\W\d]{3}|^\W{3}", self._first_text(row)))
+        if cells[0] != WORD or not np.isnan(cells[1:]).all():
+            return False
+        text = self._first_text(row)
+        return bool(re.search(r"[^\W\d]{3}|^\W{3}", text)) and from_texts([text]) is None
 
     def _first_text(self, row: int) -> str:
         values, codes = self.cells.coded([self.cells.index])[0]
@@ -175,8 +177,7 @@ class Columns:
             if self.cells.values[last, self.cells.index] != WORD:
                 return
             text = self._first_text(last)
-            dated = (from_texts([text]) or Times(np.empty(0))).dated
-            if dated or not (self._is_remark(last) or _SUMMARIES.fullmatch(text)):
+            if not (self._is_remark(last) or _SUMMARIES.fullmatch(text)):
                 return
             self.notes.append(f"The last row, {text!r}, was left out as a footer.")
             self.kept = self.kept[:-1]
@@ -231,9 +232,7 @@ class Columns:
 
     def where(self, row: int, column: int | None) -> str:
         """Where a row is, counted in the order given, or one of its cells."""
-        own, cell = (
-            int(self.kept[row]),
-            "" if column is None else f", column {self.names[column]!r}",
-        )
+        own = int(self.kept[row])
+        cell = "" if column is None else f", column {self.names[column]!r}"
         place = self.cells.place(own)
         return f"{self.source}: {place}{f' (row {row + 1})' * place.startswith('line')}{cell}"

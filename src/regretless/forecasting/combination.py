@@ -176,10 +176,8 @@ class Combination:
         for level, (low, high) in self.ends.items():
             rows = ~np.isnan(low + self.arrays["targets"])
             targets, low, high = self.arrays["targets"][rows], low[rows], high[rows]
-            outside, count = (
-                np.maximum(np.maximum(low - targets, targets - high), 0),
-                len(targets) or math.nan,
-            )
+            outside = np.maximum(np.maximum(low - targets, targets - high), 0)
+            count = len(targets) or math.nan
             width = float((high - low).sum()) / count
             winkler = width + float(outside.sum()) * 200 / (100 - level) / count
             found[level] = Coverage(int((outside == 0).sum()) / count, width, winkler)

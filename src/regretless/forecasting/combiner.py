@@ -133,11 +133,9 @@ class Combiner(Learner):
             else Mixer(_RULES[method](start), self.loss, bool(gradient))
         )
         self.levels = checked_levels(level)
-        self.row, self.units, self.ranges = (
-            Row(start),
-            Units(self.loss.degree),
-            Intervals(self.levels),
-        )
+        self.row = Row(start)
+        self.units = Units(self.loss.degree)
+        self.ranges = Intervals(self.levels)
         self.last_notes = EXPERTS + self.count + self.mixer.notes  # where the intervals' start
         super().__init__(
             domain, draw_size=self.last_notes + self.ranges.notes, feedback_size=1, seed=0

@@ -77,10 +77,8 @@ class Intervals(Part):
         self.errors, self.spreads = RecentMeans(), RecentMeans()  # of all rows
         self.hedge = RoundHedge(constant(np.full(GUESSES, 1 / GUESSES)))
         self.least, self.most = 0.0, 1.0
-        self.everyone, self.notes = (
-            constant(np.ones(GUESSES)),
-            ENDS + 2 * len(levels) if levels else 0,
-        )
+        self.everyone = constant(np.ones(GUESSES))
+        self.notes = ENDS + 2 * len(levels) if levels else 0
         self.rows, self.waits, self.discount = 0.0, 0.0, RECENT
 
     def grow(self, series: int, horizons: int) -> None:

@@ -172,10 +172,8 @@ def write_backtest(path: str | os.PathLike[str], result: Backtest, notes: list[s
     some = np.unique(np.linspace(0, result.rounds - 1, _MOST_POINTS).astype(int))
 
     def wealth(ax: Axes) -> None:
-        along, pairs = (
-            _along(ax, table, rows[some], "row"),
-            zip(runs.values(), COLOURS, strict=False),
-        )
+        along = _along(ax, table, rows[some], "row")
+        pairs = zip(runs.values(), COLOURS, strict=False)
         lines = [ax.plot(along, one.arrays["wealth"][some], color=c, lw=1.2)[0] for one, c in pairs]
         legend(ax, list(zip(lines, runs, strict=True)))
         curves = np.array([one.arrays["wealth"][some] for one in runs.values()])

@@ -188,9 +188,10 @@ class Bandit(ArmLearner):
         return checked
 
     def use_context(self, context: Any) -> None:
-        schema = self.schema
-        if schema.newcomers(context) or (isinstance(context, list) and schema.length < 0):
-            self._change_whole(lambda twin: twin._admit(context))
+        new = self.schema.newcomers(context)
+        length = len(context) if isinstance(context, list) else self.schema.length
+        if new or length != self.schema.length:
+            self._change_whole(lambda twin: twin._admit(new, length))
         if self.has_context():
             call(self.hold, self.schema.checked_row(context))
 
@@ -198,17 +199,16 @@ class Bandit(ArmLearner):
         return list(dict.fromkeys(self.schema.names()))
 
     def rows_for(self, contexts: Contexts) -> Array:
-        for text in False, True:
-            kind = [name for name, one in contexts.features if isinstance(one, Coded) == text]
-            self.schema.admit(dict.fromkeys(kind, "" if text else 0))
-        self._admit({})
+        features = [(name, isinstance(values, Coded)) for name, values in contexts.features]
+        self._admit(features, self.schema.length)
         return self.schema.rows(contexts)
 
     def has_context(self) -> bool:
         return isinstance(self.evidence.context, Contextual)
 
-    def _admit(self, context: Any) -> None:
-        self.schema.admit(context)
+    def _admit(self, features: list[tuple[Hashable, bool]], length: int) -> None:
+        self.schema.admit(features)
+        self.schema.length = length
         if is_text := self.schema.is_text():
             if not isinstance(self.evidence.context, Contextual):
                 _checks.count("with a context, the number of arms", self.k, 1, MOST_IN_CONTEXT)

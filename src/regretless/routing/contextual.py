@@ -112,11 +112,9 @@ class Contextual(PerArm, Blind):
             count,
             **dict.fromkeys(["means", "variances", "near_counts", "near_totals", "hopes"], 0.0),
         )
-        self.predictors, self.asked, self.alarms = (
-            Predictors(count),
-            Asked(INPUTS + 1),
-            Alarms(count),
-        )
+        self.predictors = Predictors(count)
+        self.asked = Asked(INPUTS + 1)
+        self.alarms = Alarms(count)
         self.stack, self.inputs = Stacking(1, INPUTS, _STACK), np.zeros((count, INPUTS))
         self.row, self.held, self.predicted = np.zeros(0), False, False
         self.errors = self.coin_errors = 0.25  # squared: as they were, and as a coin's would be
@@ -255,11 +253,9 @@ class Contextual(PerArm, Blind):
         )
         models.noise = min(self.errors / self.coin_errors, 1.0)
 
-        inputs, weights, covariance = (
-            notes[:INPUTS],
-            self.stack.slopes[0],
-            self.stack.covariances[0],
-        )
+        inputs = notes[:INPUTS]
+        weights = self.stack.slopes[0]
+        covariance = self.stack.covariances[0]
         variance = self.stack.variance(0, inputs)
         step, shrink = laplace(models.zero + dot(inputs, weights), variance, reward, models.noise)
         self.stack.update(0, INPUTS, step, shrink)

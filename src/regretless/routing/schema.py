@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from operator import itemgetter
 from typing import Any
 from zlib import crc32
@@ -49,14 +49,14 @@ class Schema(Part):
             if name not in (self.texts if text else self.numbers)
         ]
         check_count(len(self.numbers) + len(self.texts) + len(new))
-        return sorted(new, key=lambda pair: (type(pair[0]) is str, pair))
+        return new
 
-    def admit(self, context: Context) -> None:
-        """Give columns to the newcomers."""
-        for name, text in self.newcomers(context):
-            (self.texts if text else self.numbers)[name] = len(self.numbers) + len(self.texts)
-        if isinstance(context, list):
-            self.length = len(context)
+    def admit(self, features: Iterable[tuple[Hashable, bool]]) -> None:
+        """Give columns to those that have none, in the order of their names."""
+        for name, text in sorted(features, key=lambda pair: (type(pair[0]).__name__, pair)):
+            columns = self.texts if text else self.numbers
+            columns.setdefault(name, len(self.numbers) + len(self.texts))
+        check_count(len(self.numbers) + len(self.texts))
         object.__setattr__(self, "_plan", self._planned())
 
     def _planned(self) -> tuple[Any, list[int], Any, int]:

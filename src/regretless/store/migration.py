@@ -100,11 +100,9 @@ def _newton(old: State) -> State:
 def _bandit(old: State) -> State:
     """Every filter starts from the one that led. Open tickets count as results from elsewhere."""
     count, leader = old["k"], old.pop("trackers")[old.pop("leader")]._get_state()
-    evidence, policy, audit = (
-        Evidence(count, np.nan),
-        Policy(count),
-        old.pop("auditor")._get_state(),
-    )
+    evidence = Evidence(count, np.nan)
+    policy = Policy(count)
+    audit = old.pop("auditor")._get_state()
     answers, means, serials = evidence.answers, evidence.answers.means, old["serials"].tolist()
     offsets, doubts, *_, squares, counts, seen, _ = leader["arms"]
     for tracker in means.trackers:
